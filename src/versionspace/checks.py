@@ -61,26 +61,12 @@ def one_of(name: str, value: object, choices: Iterable[str]) -> str:
     raise InputError(f"Unknown `{name}` {quoted(value)}.{hint} Choose from: {', '.join(known)}.")
 
 
-def whole_or(name: str, value: Any, low: int, high: int, word: str) -> int | None:
-    """A whole number from ``low`` to ``high``, or None for the ``word``."""
-    if isinstance(value, str) and value == word:
-        return None
-    try:
-        return whole(name, value, low, high)
-    except InputError as error:
-        raise InputError(f"{str(error).removesuffix('.')}, or {word}.") from None
-
-
 def switch(name: str, value: object) -> bool:
     """True or False, also as NumPy has them."""
     is_numpy = getattr(value, "dtype", None) == "bool" and getattr(value, "ndim", 1) == 0
     if not (isinstance(value, bool) or is_numpy):
         raise InputError(f"`{name}` is {quoted(value)}. Give True or False.")
     return bool(value)
-
-
-def check_seed(seed: object) -> int:
-    return whole("seed", seed, 0, 2**63 - 1)
 
 
 def unused(option: str, users: str) -> InputError:

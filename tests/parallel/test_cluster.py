@@ -12,8 +12,9 @@ from pandas.testing import assert_frame_equal
 
 import versionspace as vs
 from tests.simulation.processes import started, stored_trials, wait_until
-from versionspace import parallel, progress
-from versionspace.parallel import run_jobs
+from versionspace import progress
+from versionspace.parallel import cluster
+from versionspace.parallel.jobs import run_jobs
 
 MACHINE = vs.SphericalPerceptron(0.1)
 STUDENTS = ["hinge", vs.Penalized(lambda z: abs(1 - z))]
@@ -74,7 +75,7 @@ def test_a_dead_worker_changes_nothing_and_a_dead_scheduler_loses_no_trial(tmp_p
     with Cluster(tmp_path) as dask:
         doomed, _ = dask.add_worker(), dask.add_worker()
         dask.wait_for_workers(2)
-        with parallel.cluster_pool(dask.address) as pool:
+        with cluster.cluster_pool(dask.address) as pool:
             with pytest.raises(ZeroDivisionError, match="my bug") as caught:
                 run_jobs(users_function, [0], print, pool)
             assert "users_function" in [entry.name for entry in caught.traceback]
@@ -112,7 +113,7 @@ def test_missing_workers_other_code_and_other_releases_are_named(tmp_path, monke
 
     with Cluster(tmp_path) as dask:
         with monkeypatch.context() as patch:
-            patch.setattr(parallel, "FIRST_WORKER_SECONDS", 0.3)
+            patch.setattr(cluster, "FIRST_WORKER_SECONDS", 0.3)
             assert_refused("no worker")
         dask.add_worker(imports_first=copy.parent)
         assert_refused(rf"A worker runs versionspace {vs.__version__} .* same commit")
@@ -124,7 +125,7 @@ def test_missing_workers_other_code_and_other_releases_are_named(tmp_path, monke
 
 @pytest.mark.parametrize("listens", [False, True])
 def test_a_scheduler_that_does_not_answer(tmp_path, monkeypatch, capfd, listens):
-    monkeypatch.setattr(parallel, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         if listens:
@@ -139,10 +140,10 @@ def test_a_scheduler_that_does_not_answer(tmp_path, monkeypatch, capfd, listens)
 @pytest.mark.parametrize("address", ["", "127.0.0.1", "tcp://127.0.0.1:port", "http://[", 8786])
 def test_a_malformed_address(address):
     with pytest.raises(vs.InputError, match="not an address"):
-        parallel.check_scheduler(address)
+        cluster.check_scheduler(address)
 
 
 def test_the_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(parallel, "find_spec", lambda name: None)
+    monkeypatch.setattr(cluster, "find_spec", lambda name: None)
     with pytest.raises(vs.InputError, match=r"\.\[cluster\]"):
-        parallel.check_scheduler("tcp://127.0.0.1:8786")
+        cluster.check_scheduler("tcp://127.0.0.1:8786")

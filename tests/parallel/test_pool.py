@@ -11,8 +11,9 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from tests.simulation.processes import started
-from versionspace import InputError, parallel
-from versionspace.parallel import Pool, WorkersLost, local_pool, run_jobs
+from versionspace import InputError
+from versionspace.parallel.jobs import Pool, WorkersLost, run_jobs, source_digest
+from versionspace.parallel.local import local_pool, run_adaptively
 
 
 class AtOnce(Executor):
@@ -137,7 +138,7 @@ def test_the_digest_sees_one_changed_character_and_no_line_ends(tmp_path):
     for text in (b"a = 1\nb = 2\n", b"a = 1\r\nb = 2\r\n", b"a = 1\nb = 3\n"):
         (tmp_path / "inner").mkdir(exist_ok=True)
         (tmp_path / "inner" / "module.py").write_bytes(text)
-        digests.append(parallel.source_digest(tmp_path))
+        digests.append(source_digest(tmp_path))
     assert digests[0] == digests[1] != digests[2]
 
 
@@ -153,7 +154,7 @@ def test_local_workers_have_one_thread_and_their_death_is_reported():
 def processes_of(function, jobs, seconds):
     """Where each job ran, if each is forecast to take that long."""
     found = {}
-    parallel.run_adaptively(function, dict.fromkeys(jobs, seconds), found.__setitem__, 2)
+    run_adaptively(function, dict.fromkeys(jobs, seconds), found.__setitem__, 2)
     return [found[job] for job in jobs]
 
 
@@ -178,7 +179,8 @@ def test_what_unasked_workers_cannot_do_is_done_here():
 SLEEPER = """
 import time
 from versionspace import progress
-from versionspace.parallel import local_pool, run_jobs
+from versionspace.parallel.jobs import run_jobs
+from versionspace.parallel.local import local_pool
 
 def job(seconds):
     progress.notice("a notice")

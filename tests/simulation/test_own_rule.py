@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 import versionspace as vs
 from tests.simulation.processes import started, stored_trials
 from tests.verbs.test_simulate import assert_same
-from versionspace.parallel import free_cores
+from versionspace.parallel.local import free_cores
 
 MACHINE = vs.SphericalPerceptron()
 
@@ -258,7 +258,7 @@ def test_workers_never_run_another_rule_than_the_one_in_memory(write_library, mo
     write_library(-1)
     with pytest.raises(vs.InputError, match="another result on a worker"):
         simulate(rule, workers=2)
-    monkeypatch.setattr("versionspace.parallel.SECONDS_PER_WORKER", 1e-3)
+    monkeypatch.setattr("versionspace.parallel.local.SECONDS_PER_WORKER", 1e-3)
     assert_same(simulate(rule), expected)
 
 
@@ -268,7 +268,7 @@ def test_a_rule_with_its_own_generator_is_not_copied_to_unasked_workers(monkeypa
         return generator.standard_normal(10)
 
     generator = np.random.default_rng(0)
-    monkeypatch.setattr("versionspace.parallel.SECONDS_PER_WORKER", 1e-3)
+    monkeypatch.setattr("versionspace.parallel.local.SECONDS_PER_WORKER", 1e-3)
     weights = simulate(guess, keep_weights=True).details["weights"]["weight"]
     assert weights.nunique() == 40
 

@@ -11,7 +11,7 @@ from versionspace.auditing.study import Study
 from versionspace.auditing.validation import validation
 from versionspace.auditing.verdict import Evidence, verdict
 from versionspace.notes import Note
-from versionspace.parallel import local_pool
+from versionspace.parallel.local import local_pool
 
 _MOST_WARNINGS = 5  # of the classifier's own
 # What a row rests on, and its sources.

@@ -8,7 +8,7 @@ from versionspace import progress
 from versionspace.auditing.learners import Guesses, Inputs, Learner, scored_classes
 from versionspace.auditing.splits import Design, Labelings, Split, chunks
 from versionspace.numerics.arrays import Indices
-from versionspace.parallel import Pool, run_jobs
+from versionspace.parallel.jobs import Pool, run_jobs
 
 _JOB_FITS = 10  # labelings in one job of a scikit-learn classifier
 

@@ -25,7 +25,7 @@ from versionspace.measuring.capacity import ROUNDS, Tosses, find_capacity, vc_di
 from versionspace.measuring.dimension import Dimension, DimensionAtSize
 from versionspace.measuring.trials import Fits, Sampler, Trainer
 from versionspace.numerics.arrays import Floats
-from versionspace.parallel import free_cores
+from versionspace.parallel.local import free_cores
 
 MOST_FITS = 400  # by default, of a learner that takes one labeling at a time
 FEWEST_ROWS, FEWEST_GROUPS = 20, 5

@@ -18,7 +18,8 @@ from versionspace.auditing.splits import Design, Labelings
 from versionspace.auditing.study import Study
 from versionspace.errors import InputError
 from versionspace.numerics.arrays import Floats, Indices
-from versionspace.parallel import SECONDS_PER_WORKER, Pool, local_pool, run_jobs
+from versionspace.parallel.jobs import Pool, run_jobs
+from versionspace.parallel.local import SECONDS_PER_WORKER, local_pool
 
 _MOST_TEST_ROWS = 2000
 _FEW_FEATURES, _CONTROLS = 30, 40  # with so few, one fit varies enough to need a control variate

@@ -10,7 +10,8 @@ from pathlib import Path
 import psutil
 
 from versionspace.errors import InputError
-from versionspace.parallel import Workers, free_cores
+from versionspace.parallel.local import free_cores
+from versionspace.parallel.workers import Workers
 from versionspace.simulation.records import Cost, Setting, Trajectory
 from versionspace.simulation.routes import route_of
 from versionspace.simulation.sources import FRESH_EXAMPLES

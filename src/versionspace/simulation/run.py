@@ -14,7 +14,9 @@ from versionspace import progress
 from versionspace.checks import quoted
 from versionspace.model.values import Parametrized
 from versionspace.numerics.arrays import Floats
-from versionspace.parallel import Pool, UnfitWorker, Workers, WorkersLost, run_adaptively, run_jobs
+from versionspace.parallel.jobs import Pool, UnfitWorker, WorkersLost, run_jobs
+from versionspace.parallel.local import run_adaptively
+from versionspace.parallel.workers import Workers
 from versionspace.simulation import budget
 from versionspace.simulation.instances import draw_instance, draw_source, stream
 from versionspace.simulation.plan import Task

@@ -12,7 +12,7 @@ from versionspace.checks import unused
 from versionspace.errors import InputError
 from versionspace.model.values import Number
 from versionspace.options import Option, Text
-from versionspace.parallel import check_workers
+from versionspace.parallel.local import process_count
 from versionspace.result import Result
 from versionspace.result_data import Rows
 from versionspace.verbs.request import function_of
@@ -100,7 +100,7 @@ class AuditRequest(TableRequest):
 
     def _result(self) -> Result:
         study = self._resampling()
-        found = examine(study, check_workers(self.workers or 1))
+        found = examine(study, process_count(self.workers or 1))
         data, by_name = study.data, {row.name: asdict(row) for row in found.rows}
         parameters = self._parameters(study) | {
             "positive": None if data.positive is None else data.class_names[data.positive],

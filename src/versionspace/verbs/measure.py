@@ -15,9 +15,9 @@ from versionspace.measuring.functions import FunctionClassifier
 from versionspace.model.rules import Rule
 from versionspace.model.values import Number
 from versionspace.options import NumberList, Option
-from versionspace.parallel import check_workers
+from versionspace.parallel.local import process_count
 from versionspace.result import Result
-from versionspace.result_data import Columns, Rows
+from versionspace.result_data import METHOD_COLUMNS, Columns, Rows
 from versionspace.verbs.request import function_of
 from versionspace.verbs.table_request import TableRequest
 
@@ -34,7 +34,6 @@ _COLUMNS: Columns = {
 }
 _SUMMARY: Columns = {"name": str, "value": float, "lower": float, "upper": float, "text": str}
 _THEORY: Columns = {"examples": int, "noise_gap": float, "vc_bound_floor": float}
-_METHODS: Columns = {"name": str, "rigour": str, "references": str}
 
 
 @dataclass(frozen=True)
@@ -126,7 +125,7 @@ class MeasureRequest(TableRequest):
     def _result(self) -> Result:
         estimator = self._estimator()
         study = self._study(self._dataset(needs_label=False), estimator)
-        workers = None if self.workers is None else check_workers(self.workers)
+        workers = None if self.workers is None else process_count(self.workers)
         found = measure_learner(study, self.examples, self.trials, workers)
         sizes = [row["examples"] for row in found.rows]
         columns = [{"column": name, "role": role} for name, role in study.data.roles]
@@ -134,7 +133,7 @@ class MeasureRequest(TableRequest):
             "summary": Rows(_SUMMARY, summary.summary_rows(study, found)),
             "theory": Rows(_THEORY, summary.theory_rows(study, found)),
             "columns": Rows({"column": str, "role": str}, columns),
-            "methods": Rows(_METHODS, summary.METHODS),
+            "methods": Rows(METHOD_COLUMNS, summary.METHODS),
         }
         asked = {"examples": sizes, "trials": self.trials, "fits": found.fits}
         notes = [*summary.notes(study, found), *study.data.notes]

@@ -24,26 +24,17 @@ from versionspace.model.values import Number, example_of
 from versionspace.options import FILE, Choice, NumberList, Option, Options, Switch, Text, options_of
 from versionspace.result import Result
 from versionspace.result_data import Columns
-from versionspace.verbs.request import OnFailureOption, Seed, VerbRequest
+from versionspace.verbs.request import WORKERS, OnFailureOption, Seed, VerbRequest
 
 MOST_TRIALS = 1_000_000
 DIMENSIONS = NumberList(Number("the number of weights", 2, 10**7, usual=(10, 400), is_whole=True))
 SIMULATED_ALPHAS = NumberList(Number("alpha", 1e-6, 1e6, usual=(0.5, 10), is_logarithmic=True))
 _EFFORT = Number("the effort", 0.01, 1e4, usual=(0.1, 10), is_logarithmic=True)
-WORKERS = Number("the number of processes", 1, 1024, is_whole=True, words=("all",))
 _TRIALS = Number("the number of trials", 1, MOST_TRIALS, usual=(2, 100), is_whole=True)
 
 Temperature = Annotated[
     float | None,
     Option("For gibbs and annealed: a training error costs exp(-1/T).", catalogue.TEMPERATURE),
-]
-Workers = Annotated[
-    int | Literal["all"] | None,
-    Option(
-        "Processes to use; no result depends on it. Left out, a simulation of more than a few "
-        "seconds takes all cores, and a sweep of the theory takes one.",
-        WORKERS,
-    ),
 ]
 
 
@@ -272,7 +263,14 @@ class TrialOptions(Options):
     effort: Annotated[
         float | None, Option("Multiplies the steps of samplers and searches.", _EFFORT, default=1)
     ] = None
-    workers: Workers = None
+    workers: Annotated[
+        int | Literal["all"] | None,
+        Option(
+            "Processes to use; no result depends on it. Left out, a simulation of more than a few "
+            "seconds takes all cores, and a sweep of the theory takes one.",
+            WORKERS,
+        ),
+    ] = None
     scheduler: Annotated[
         str | None, Option("Run the trials on this Dask scheduler's workers.", Text("ADDRESS"))
     ] = None

@@ -15,6 +15,7 @@ T_co = TypeVar("T_co", covariant=True)
 
 # Options that verbs of different kinds share.
 SEED = Number("the seed", 0, 2**63 - 1, is_whole=True)
+WORKERS = Number("the number of processes", 1, 1024, is_whole=True, words=("all",))
 Seed = Annotated[int | None, Option("The same seed gives the same draws.", SEED, default=0)]
 OnFailureOption = Annotated[
     OnFailure,

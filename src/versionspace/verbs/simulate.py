@@ -18,7 +18,7 @@ from versionspace.model.students import Penalized
 from versionspace.notes import Note
 from versionspace.number_lists import Numbers, check_row_count
 from versionspace.options import Option, Switch
-from versionspace.parallel import Workers
+from versionspace.parallel.workers import Workers
 from versionspace.result_data import Columns
 from versionspace.simulation import budget
 from versionspace.simulation.plan import (

@@ -31,8 +31,9 @@ from versionspace.verbs import replica
 from versionspace.verbs.compare import CompareRequest, compare
 from versionspace.verbs.curve import CurveRequest, curve
 from versionspace.verbs.landmarks import LandmarksRequest, landmarks
-from versionspace.verbs.problem_request import WORKERS, ProblemRequest
+from versionspace.verbs.problem_request import ProblemRequest
 from versionspace.verbs.profile import ProfileRequest, profile
+from versionspace.verbs.request import WORKERS
 from versionspace.verbs.simulate import SimulateRequest, simulate
 from versionspace.verbs.summaries import sweep_summary
 
@@ -172,7 +173,8 @@ class SweepRequest:
         requests, answer_all = self.requests, self.base.answers
         if self.workers == 1:
             return answer_all(requests)
-        from versionspace.parallel import local_pool, run_jobs
+        from versionspace.parallel.jobs import run_jobs
+        from versionspace.parallel.local import local_pool
 
         size = math.ceil(len(requests) / (4 * self.workers))
         parts = [(at, requests[at : at + size]) for at in range(0, len(requests), size)]
@@ -220,9 +222,9 @@ def sweep_request(
     options, asked, workers = dict(given), _checked_names(over), 1
     is_theory = kind is not SimulateRequest and options.get("dimension") is None
     if is_theory and (count := options.pop("workers", None)) is not None:
-        from versionspace.parallel import check_workers
+        from versionspace.parallel.local import process_count
 
-        workers = check_workers(WORKERS.checked("workers", count))
+        workers = process_count(WORKERS.checked("workers", count))
     declared = options_of(kind)
     for name, value in options.items():
         if name not in declared:

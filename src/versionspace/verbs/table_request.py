@@ -15,17 +15,16 @@ from versionspace.checks import unused
 from versionspace.errors import ConvergenceError, InputError
 from versionspace.model.values import Number
 from versionspace.options import Choice, Option, Switch, Text
-from versionspace.parallel import WorkersLost
+from versionspace.parallel.jobs import WorkersLost
 from versionspace.result import Result
 from versionspace.tables.options import Columns, TableOptions
-from versionspace.verbs.request import OnFailureOption, Seed, VerbRequest
+from versionspace.verbs.request import WORKERS, OnFailureOption, Seed, VerbRequest
 
 COLUMN = Text("COLUMN")
 ColumnOrValues = str | int | ArrayLike | None
 
 _DELTA = Number("the chance that a bound fails", 1e-300, 1, ends="[)", usual=(0.001, 0.2))
 _FEATURES = Number("the number of features", 1, 10**9, usual=(1, 100), is_whole=True)
-_WORKERS = Number("the number of processes", 1, 1024, is_whole=True, words=("all",))
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ class TableRequest(TableOptions, VerbRequest):
         Option(
             "Processes to use; no result depends on it. Left out, audit takes one, and a long "
             "run of measure takes all cores.",
-            _WORKERS,
+            WORKERS,
         ),
     ] = None
     on_failure: OnFailureOption = "raise"
