@@ -128,6 +128,8 @@ def test_no_row_of_data_is_lost_to_the_header(text, names, count):
         ("x;y\n1,234;a\n2,345;b\n", "'x' has '2,345'.*`decimal`", {"decimal": ","}, (2, 2)),
         ("x;y\n1,5;a\n2.5;b\n3,5;a\n4.5;b\n", "both decimal marks", {"decimal": "."}, (4, 2)),
         ("x;y\n1.234;a\n2.345;b\n1,5;a\n", "`decimal`", {"decimal": "point"}, (3, 2)),
+        ("weight\n1,5\n2,25\n3\n4,75\n", "`decimal`", {"decimal": ","}, (4, 1)),
+        ("Counts\n1,5\n2,25\n3,1\n4,75\n", "`delimiter`", {"delimiter": ","}, (4, 2)),
         ("a,b;c\nd,e;f\ng,h;i\n", "`delimiter`", {"delimiter": ";", "header": False}, (3, 2)),
         ("x;y\n914;a\n2.287;b\n744;a\n", "'2.287'.*`decimal`", {"decimal": ","}, (3, 2)),
     ],

@@ -194,6 +194,17 @@ def test_bad_options_are_named(options):
         vs.audit(*gaussian(20, 2), **options)
 
 
+@pytest.mark.parametrize("role", ["ignore", "groups", "batch", None])
+def test_cells_that_are_lists_count_as_their_text(role):
+    lists = [[row // 4] for row in range(40)]
+    table = pd.DataFrame({"size": np.sin(np.arange(40)), "tags": lists, "class": ["a", "b"] * 20})
+    options = {"label": "class", "permutations": 0, "repeats": 1} | ({role: "tags"} if role else {})
+    as_text = table.assign(tags=list(map(str, lists)))
+    pd.testing.assert_frame_equal(
+        vs.audit(table, **options).table, vs.audit(as_text, **options).table
+    )
+
+
 def test_result_survives_saving(tmp_path):
     result = quick_audit(clinic(), label="status")
     vs.save(result, tmp_path / "audit.json")

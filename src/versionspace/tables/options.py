@@ -164,8 +164,8 @@ class ReadingOptions(TableOptions, FileOptions):
     labels: Annotated[
         Any,
         Option(
-            "A sample sheet, as a file or a DataFrame, which is joined by identifier. Its columns"
-            " are no features unless `keep` says so.",
+            "A sample sheet, which is joined by identifier; in Python also a DataFrame. Its "
+            "columns are no features unless `keep` says so.",
             FILE,
         ),
     ] = None

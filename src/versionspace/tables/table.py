@@ -274,7 +274,15 @@ def as_table(features: Any) -> Table:
     own = _ATTRS if "reading" in frame.attrs else ("unparsed",)  # others may use the same words
     account = {name: frame.attrs[name] for name in own if name in frame.attrs}
     notes = [Note(*each) for each in frame.attrs.get("notes", ())] if "file" in account else []
-    return Table(cells, names, notes, **account, is_indexed=frame is features)
+    table = Table(cells, names, notes, **account, is_indexed=frame is features)
+    objects = {place: cells[place] for place, kind in enumerate(cells.dtypes) if kind == "object"}
+    return table.replacing(
+        {  # a list, say, can be told from another only as text
+            place: [cell if pd.api.types.is_hashable(cell) else str(cell) for cell in column]
+            for place, column in objects.items()
+            if not all(map(pd.api.types.is_hashable, column))
+        }
+    )
 
 
 def places_text(word: str, places: list[Any], most: int = 5) -> str:

@@ -46,7 +46,7 @@ def read_text(file: File, data: bytes, options: Reading, kind: str = "") -> Tabl
     if hint := re.match(rb'(?i)"?sep=([\t !#-~])"?\1* *\n', data):  # for Excel
         mark, data = mark or hint[1].decode(), data[hint.end() - 1 :]
     with explained("text in columns", pd.errors.ParserError):
-        mark = mark or _find_delimiter(first_lines(data, 100))
+        mark = mark or _find_delimiter(first_lines(data, 100), options.decimal)
         if mark == " ":
             data = b"\n".join(b" ".join(line.split()) for line in data.split(b"\n"))
         rows = _Text(data, mark, options.decimal).rows()
@@ -65,7 +65,7 @@ def split_line(line: str, mark: str) -> list[str]:
         ) from error
 
 
-def _find_delimiter(lines: list[str]) -> str:
+def _find_delimiter(lines: list[str], decimal: str | None) -> str:
     """The mark that splits the later lines, leaves no rival in a cell, and finds most numbers."""
     lines = [re.sub(r'"[^"]*"', "q", line).strip(" ") for line in lines]
     later = [line[:300] for line in lines[len(lines) // 2 :][:20]]
@@ -91,6 +91,15 @@ def _find_delimiter(lines: list[str]) -> str:
         is_uneven = differs and regular(" ") > regular("\t")
         is_flush = all(line == line.strip("\t") for line in later)
         marks = [" " if is_uneven and is_flush else "\t", *(m for m in marks if not m.isspace())]
+    is_one_number = all(re.fullmatch(r"[-+]?\d+(,\d+)?", line) for line in lines[1:])
+    if marks == [","] and is_one_number and decimal != ".":
+        if decimal:
+            return ";"
+        if "," not in lines[0]:
+            raise InputError(
+                f"Below {quoted(lines[0])} stands one column with decimal commas, or two of whole "
+                "numbers. Give `decimal` as ',' for the one, or `delimiter` as ',' for the two."
+            )
     if len(marks) < 2:
         return marks[0] if marks else ","
     best, rival = sorted(marks, key=faults)[:2]
