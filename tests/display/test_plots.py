@@ -148,6 +148,17 @@ def test_a_legend_names_the_ansatz_that_the_user_chose(student, options, caveat)
     assert line.caveat == caveat
 
 
+def test_an_approximate_curve_says_so_and_has_no_marks_that_look_simulated():
+    result = vs.curve(SPHERICAL, "hebb", alpha=[1, 2, 3])
+    for statuses, caveat, marks in (
+        (["approximate"] * 3, "exact, approximate", []),
+        (["ok", "ok", "approximate"], "exact, partly approximate", [(3.0,)]),
+    ):
+        edited = replace(result, table=result.table.assign(status=statuses, method="exact"))
+        assert [line.caveat for line in layers(edited, Line)] == [caveat]
+        assert [points.x for points in layers(edited, Points)] == marks
+
+
 def test_a_user_s_loss_is_not_known_by_its_spelling():
     def worst_loss(margin):
         return (1 - margin) ** 2

@@ -90,7 +90,8 @@ class CurveLayout:
             for member in named:
                 label = ", ".join(map(names.setting_words, self.family, member))
                 layers.append(Line((), (), label=label, colour=tints[member], width=4))
-        return [*layers, *_status_marks(rows, self.places(rows), rows["value"])]
+        marked = rows[~_is_on_approximate_line(rows)]
+        return [*layers, *_status_marks(marked, self.places(marked), marked["value"])]
 
     def _colours(self) -> dict[str, str]:
         """A colour for each name, in order. A student shares it with its bounds."""
@@ -226,6 +227,16 @@ def _under_one_key(layers: Sequence[Layer], words: str) -> list[Layer]:
         return hidden
     empty: dict[str, Any] = {"jumps" if isinstance(named[0], Line) else "errors": ()}
     return [*hidden, replace(named[0], x=(), y=(), label=words, colour=GREY, **empty)]
+
+
+def _is_on_approximate_line(rows: pd.DataFrame) -> pd.Series:
+    """Which rows are of a theory that is approximate throughout, as its legend then says.
+
+    A mark on each would pass for simulated points.
+    """
+    is_theory = rows["dimension"].isna() & rows["value"].notna()
+    is_ok = is_theory & rows["status"].eq("ok")
+    return is_theory & ~is_ok.groupby(rows["name"]).transform("any").astype(bool)
 
 
 def _status_marks(rows: pd.DataFrame, x: pd.Series, y: pd.Series) -> Iterator[Layer]:
