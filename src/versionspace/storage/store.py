@@ -38,6 +38,7 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._variants: dict[str, str] = {}  # of this run, for the keys that have any
+        self._constants: dict[str, str] = {}
 
     def runs(self) -> list[StoredRun]:
         """The runs from the oldest, once the file's structure is found sound."""
@@ -54,9 +55,9 @@ class Store:
 
     def resume(self, tasks: Sequence[Task], log: TrialLog) -> tuple[list[Task], list[Note]]:
         """The tasks as they are to go on, and any note. Their stored trials enter ``log``."""
-        self.runs()  # refuses a damaged file
+        runs = self.runs()  # refuses a damaged file
         wanted = {task.key: task for task in tasks}
-        continued, changed = self._choose_variants([*filter(_has_variants, tasks)])
+        continued, changed = self._choose_variants([*filter(_has_variants, tasks)], runs)
         wanted |= continued
         for each in self.trials():
             if each.key in wanted and each.variant == self._variants.get(each.key, ""):
@@ -70,7 +71,8 @@ class Store:
     def record(self, settings: Iterable[StoredSetting]) -> None:
         """Note what is asked, so that the store can be shown as that request's table."""
         with transaction(self.path, write=True) as connection:
-            write_run(connection, StoredRun(list(settings), self._variants))
+            run = StoredRun(list(settings), self._variants, constants=self._constants)
+            write_run(connection, run)
 
     def save(self, finished: Finished) -> None:
         """Add trials. One that is there stays, unless it is unsettled or lacks their weights."""
@@ -88,7 +90,9 @@ class Store:
                 ):
                     write_trial(connection, StoredTrial(*name, trial))
 
-    def _choose_variants(self, tasks: Sequence[Task]) -> tuple[dict[str, Task], list[str]]:
+    def _choose_variants(
+        self, tasks: Sequence[Task], runs: Sequence[StoredRun]
+    ) -> tuple[dict[str, Task], list[str]]:
         """The tasks that take up a stored variant, by key, and the students that have changed.
 
         A user's function may have changed under its name, and so may the theory's best penalty.
@@ -96,15 +100,25 @@ class Store:
         the student repeats its first trial in every setting.
         """
         firsts = self._first_trials({task.key for task in tasks})
+        self._constants = {task.key: _constants(task) for task in tasks}
+        outdated = {
+            run.variants[key]
+            for run in runs
+            for key, constants in run.constants.items()
+            if constants != self._constants.get(key, constants)
+        }
 
         @functools.cache
         def is_unchanged(label: str, variant: str) -> bool:
             pairs = ((t, firsts[t.key].get(variant)) for t in tasks if t.row.label == label)
-            return all(_repeats(task, first) for task, first in pairs if first)
+            return variant not in outdated and all(
+                _repeats(t, first) for t, first in pairs if first
+            )
 
-        new, continued, changed = secrets.token_hex(8), {}, []
+        new = {task.row.label: secrets.token_hex(8) for task in tasks}
+        continued, changed = {}, []
         for task in tasks:
-            self._variants[task.key], refused = f"{new}|{_constants(task)}", False
+            self._variants[task.key], refused = new[task.row.label], False
             for variant, first in reversed(firsts[task.key].items()):
                 if same := _with_stored_penalty(task, first):
                     refused = task.row.may_change and not is_unchanged(task.row.label, variant)
@@ -152,8 +166,6 @@ def _with_stored_penalty(task: Task, first: StoredTrial) -> Task | None:
 
 def _repeats(task: Task, first: StoredTrial) -> bool:
     """Whether the task gives that stored trial again."""
-    if first.variant.partition("|")[2] not in ("", _constants(task)):
-        return False
     task = _with_stored_penalty(task, first) or task
     if first.origin:
         return agree(first.trial.outcome, migrate.repeat_trial(task.setting, first))

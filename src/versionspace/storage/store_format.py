@@ -5,7 +5,7 @@ import math
 import sqlite3
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -56,11 +56,15 @@ class StoredSetting:
 
 @dataclass(frozen=True)
 class StoredRun:
-    """What a run asked: one setting, or those of a sweep. ``variants`` are those used, by key."""
+    """What a run asked: one setting, or those of a sweep.
+
+    By key, ``variants`` has those used, and ``constants`` the plain parameters of a user's rule.
+    """
 
     settings: Sequence[StoredSetting]
     variants: Mapping[str, str]
     version: str = __version__
+    constants: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -119,7 +123,7 @@ def read_run(text: str, stored_checksum: int) -> StoredRun:
     settings = [
         StoredSetting(**each | {"rows": [*map(row_from, each["rows"])]}) for each in run["settings"]
     ]
-    return StoredRun(settings, run["variants"], run["version"])
+    return StoredRun(**run | {"settings": settings})
 
 
 def write_trial(connection: sqlite3.Connection, stored: StoredTrial) -> None:
@@ -169,8 +173,8 @@ def _outcome_fields(outcome: Outcome) -> dict[str, Any]:
 def checksum(*fields: object) -> int:
     """CRC-32 of the fields that are not None. SQLite checks its structure, but not its content."""
     parts = (
-        field if isinstance(field, bytes) else str(field).encode()
-        for field in fields
-        if field is not None
+        each if isinstance(each, bytes) else str(each).encode()
+        for each in fields
+        if each is not None
     )
     return zlib.crc32(b"".join(parts))
