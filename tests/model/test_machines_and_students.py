@@ -33,7 +33,7 @@ def test_hidden_units_are_a_positive_whole_number(hidden):
         (lambda z: 1.0 * (z < 0), "not convex"),
         (lambda z: np.minimum(np.maximum(1 - z, 0), 20), "not convex"),
         (lambda z: -np.log(z), "NaN"),
-        (lambda z: "high", "one number for each margin"),
+        (lambda z: "high", "returns 'high'. Give a function that returns one number"),
         ("logistik", "Did you mean 'logistic'"),
     ],
 )

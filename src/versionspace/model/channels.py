@@ -19,8 +19,8 @@ from versionspace.model.values import (
     fingerprint,
     function_name,
     number,
-    parse,
     sampled,
+    value_from,
 )
 
 if TYPE_CHECKING:
@@ -358,16 +358,7 @@ ChannelLike = str | LabelChannel | Callable[[Any], Any]
 
 
 def channel_from(value: object) -> LabelChannel:
-    if isinstance(value, LabelChannel):
-        return value
-    if isinstance(value, str):
-        return parse("channel", value, CHANNELS)
-    if callable(value) and not isinstance(value, type):
-        return Channel(value)
-    raise InputError(
-        f"`channel` is {quoted(value)}. Give text such as 'probit:0.5', a value such as "
-        f"Probit(0.5), or a function. The names are: {', '.join(CHANNELS)}."
-    )
+    return value_from("channel", value, LabelChannel, CHANNELS, Channel, "gives the chance of +1")
 
 
 def _grid() -> Floats:

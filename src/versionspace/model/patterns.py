@@ -16,8 +16,8 @@ from versionspace.model.values import (
     fingerprint,
     function_name,
     number,
-    parse,
     sampled,
+    value_from,
 )
 
 if TYPE_CHECKING:
@@ -412,14 +412,7 @@ PatternsLike = str | Patterns
 
 
 def patterns_from(value: object) -> Patterns:
-    if isinstance(value, Patterns):
-        return value
-    if isinstance(value, str):
-        return parse("patterns", value, PATTERNS)
-    raise InputError(
-        f"`patterns` is {quoted(value)}. Give text such as 'clusters:3', or a value such as "
-        f"GaussianPatterns(covariance=matrix). The names are: {', '.join(PATTERNS)}."
-    )
+    return value_from("patterns", value, Patterns, PATTERNS)
 
 
 def _positive_list(name: str, value: Any) -> tuple[float, ...]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from versionspace.checks import quoted
 from versionspace.errors import InputError
-from versionspace.model.values import Number, Value, function_name, number, parse
+from versionspace.model.values import Number, Value, function_name, number, value_from
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -153,14 +153,4 @@ PriorLike = str | Prior | Callable[..., Any]
 
 
 def prior_from(value: object) -> Prior:
-    """The prior that a user's text, value or function stands for."""
-    if isinstance(value, Prior):
-        return value
-    if isinstance(value, str):
-        return parse("teacher", value, PRIORS)
-    if callable(value) and not isinstance(value, type):
-        return OwnWeights(value)
-    raise InputError(
-        f"`teacher` is {quoted(value)}. Give text such as 'sparse:0.1', or a function that draws "
-        f"the weights. The names are: {', '.join(PRIORS)}."
-    )
+    return value_from("teacher", value, Prior, PRIORS, OwnWeights, "draws the weights")

@@ -4,9 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
-from versionspace.checks import quoted
-from versionspace.errors import InputError
-from versionspace.model.values import NEXT_VALUE, Number, Value, number, parse, text_of
+from versionspace.model.values import NEXT_VALUE, Number, Value, number, text_of, value_from
 
 
 @dataclass(frozen=True)
@@ -50,14 +48,7 @@ SELECTIONS: dict[str, type[Selection]] = {kind.name: kind for kind in (HardExamp
 
 
 def selection_from(value: object) -> Selection:
-    """The selection that a user's text or value stands for."""
-    if isinstance(value, Selection):
-        return value
-    if isinstance(value, str):
-        return parse("selection", value, SELECTIONS)
-    raise InputError(
-        f"`selection` is {quoted(value)}. Give text such as 'hard:0.2' or 'easy:keep=0.5,angle=20'."
-    )
+    return value_from("selection", value, Selection, SELECTIONS)
 
 
 def selection_texts(values: object) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, cast
 
 from versionspace.checks import one_of, quoted, switch
 from versionspace.errors import InputError
-from versionspace.model.values import Number, Parametrized, function_name, number
+from versionspace.model.values import Number, Parametrized, function_name, number, sampled
 
 LOSSES = ("ridge", "logistic", "hinge")
 L1_LOSSES = ("logistic", "hinge", "squared")
@@ -350,31 +350,26 @@ def loss_values(loss: Callable[[Any], Any], margins: Any) -> Any:
     """A user's loss on an array of margins. Overflow to +inf is let through; NaN is not."""
     import numpy as np
 
-    margins = np.asarray(margins, dtype=float)
+    subject = f"The loss {_loss_name(loss)!r}"
 
-    def one(margin: float) -> float:
+    def guarded(margin: Any) -> Any:
         try:
-            return float(loss(margin))
+            return loss(margin)
         except OverflowError:
             return np.inf
         except Exception as error:
             raise InputError(
-                f"The loss {_loss_name(loss)!r} failed at margin {margin:g}: {quoted(error)}. "
-                "Give a function that returns one number for each margin."
+                f"{subject} failed at margin {quoted(margin)}: {quoted(error)}. Give a function "
+                "that returns one number for each margin."
             ) from error
 
-    with np.errstate(all="ignore"):
-        try:
-            values = np.asarray(loss(margins.copy()), dtype=float)
-        except Exception:  # written for one number at a time; a real fault recurs in `one`
-            values = None
-        if values is None or values.shape != margins.shape:
-            values = np.reshape([one(z) for z in margins.ravel().tolist()], margins.shape)
+    margins = np.asarray(margins, dtype=float)
+    values = sampled(guarded, margins, subject)
     bad = np.isnan(values) | np.isneginf(values)
     if bad.any():
         raise InputError(
-            f"The loss {_loss_name(loss)!r} returns {'NaN' if np.isnan(values).any() else '-inf'} "
-            f"at margin {margins[bad].flat[0]:g}. Give a loss that is defined for every margin."
+            f"{subject} returns {'NaN' if np.isnan(values).any() else '-inf'} at margin "
+            f"{margins[bad].flat[0]:g}. Give a loss that is defined for every margin."
         )
     return values
 

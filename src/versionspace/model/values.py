@@ -151,6 +151,26 @@ def parse(option: str, text: str, kinds: Mapping[str, type[V]], swept: Collectio
         raise InputError(f"In the `{option}` {kind.name}: {text}") from None
 
 
+def value_from(
+    option: str,
+    given: object,
+    base: type[V],
+    kinds: Mapping[str, type[V]],
+    of_function: Callable[[Any], V] | None = None,
+    function_words: str = "",
+) -> V:
+    """The value of these kinds that a user's value, text or function stands for."""
+    if isinstance(given, base):
+        return given
+    if isinstance(given, str):
+        return parse(option, given, kinds)
+    if of_function and callable(given) and not isinstance(given, type | Value):
+        return of_function(given)
+    examples = ", ".join(repr(example_of(kind).record()) for kind in kinds.values())
+    function = f"; or a function that {function_words}" if of_function else ""
+    raise InputError(f"`{option}` is {quoted(given)}. Give text such as {examples}{function}.")
+
+
 def keys_of(kind: type[Value]) -> list[str]:
     return [each.name for each in fields(kind)]
 
