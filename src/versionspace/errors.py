@@ -45,5 +45,9 @@ class VersionspaceWarning(UserWarning):
     >>> with warnings.catch_warnings(action="error", category=vs.VersionspaceWarning):
     ...     vs.bound(examples=100, test_set=True, delta=0.95)
     Traceback (most recent call last):
-    versionspace.errors.VersionspaceWarning: With `delta` = 0.95, a bound may be wrong ...
+    versionspace.errors.NotedWarning: With `delta` = 0.95, a bound may be wrong ...
     """
+
+
+class NotedWarning(VersionspaceWarning):
+    """One that is also among the result's notes. The command prints those, and so not this."""

@@ -36,6 +36,12 @@ ALONG = {
     "profile": "overlap",
     "bound": "examples",
 }
+QUANTITY_WORDS = {
+    "error": "error",
+    "test_error": "test error",
+    "train_error": "training error",
+    "gap": "gap between test and training error",
+}
 # Those of the detail "methods": how far each name can be trusted, and keys of the bibliography.
 METHOD_COLUMNS: Columns = {"name": str, "rigour": str, "references": str}
 

@@ -40,6 +40,19 @@ def test_a_comparison_reports_the_best_penalty(command):
     assert f"{best:.3g}" in command("compare --alpha 2 --student ridge --penalty best").out.split()
 
 
+@pytest.mark.parametrize("format", ["table", "csv"])
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("simulate --student hebb --patterns random-features --dimension 8 --trials 2", "fewer"),
+        ("bound --examples 100 --test-set --delta 0.95", "often"),
+    ],
+)
+def test_a_warning_is_printed_once(command, line, words, format):
+    run = command(f"{line} --format {format}")
+    assert (run.out + run.err).split().count(words) == 1
+
+
 def test_the_comparison_explains_itself(command):
     words = " ".join(command("compare --alpha 1,5 --rsb 1 --details").out.split())
     assert "1.178*" in words

@@ -68,13 +68,21 @@ class BoundKind:
         value = self.formula(max(alpha, 1e-300), vc_ratio)
         return value if value < 1e100 else math.inf
 
+    def test_error_bound(self, alpha: float, train_error: float, nonzero_share: float) -> float:
+        """A sparse student's training error, plus the bound on the gap of planes that sparse."""
+        return train_error + self.value(alpha, nonzero_share)
+
+    def exceeded_from(self, curve: Callable[[float], float], low: float, high: float) -> float:
+        """The alpha between ``low`` and ``high`` at which a perceptron's curve crosses it."""
+        return _crossing(lambda alpha: curve(alpha) / self.value(alpha, 1), low, high)
+
     def vacuous_until(self, vc_ratio: float) -> float:
         """The alpha per weight above which it is below 1."""
         if math.isinf(self.value(1, vc_ratio)) or math.isinf(self.units):
             return math.inf
         if self.value(1e-3 * vc_ratio, vc_ratio) <= 1:
             return 0.0
-        return crossing(lambda alpha: self.value(alpha, vc_ratio), 1e-3 * vc_ratio, 1e6 * vc_ratio)
+        return _crossing(lambda a: self.value(a, vc_ratio), 1e-3 * vc_ratio, 1e6 * vc_ratio)
 
     def at_size(self, examples: int, weights: int, vc_ratio: float, delta: float) -> float | None:
         """Its ``theorem`` for a student with no training error; None where that does not apply."""
@@ -99,7 +107,7 @@ def own_vc_ratio(machine: Machine) -> float:
     return large_n.mitchison_durbin(machine.units) if machine.units > 1 else 1.0
 
 
-def crossing(ratio: Callable[[float], float], low: float, high: float) -> float:
+def _crossing(ratio: Callable[[float], float], low: float, high: float) -> float:
     """The alpha between ``low`` and ``high`` at which ``ratio`` is 1."""
     ends = math.log(low), math.log(high)
     return math.exp(root(lambda t: ratio(math.exp(t)) - 1, *ends, xtol=1e-14))

@@ -14,7 +14,7 @@ from versionspace._version import __version__
 from versionspace.cli import audit, bounds, explore, machines, papers, show
 from versionspace.cli.messages import learn_flags, tell
 from versionspace.cli.options import Command
-from versionspace.errors import ConvergenceError, InputError
+from versionspace.errors import ConvergenceError, InputError, NotedWarning
 
 # Each function makes its subcommand, and its docstring is the help.
 COMMANDS: tuple[Callable[[], Command], ...] = (
@@ -79,6 +79,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
+            warnings.simplefilter("ignore", NotedWarning)
             application(arguments)(arguments, prog_name="versionspace")
     except InputError as error:
         _end(2, f"Error: {error}")

@@ -49,4 +49,5 @@ def _command(kind: type[TableRequest]) -> Command:
 
     read = {each.name: each for each in reading.READING}
     own = [each for each in flags(kind) if each.name not in read]
-    return Command(run, (reading.FILE, read.pop("label"), *own, *read.values(), *_SHOWN), "file")
+    classes = [read.pop(name) for name in ("label", "labels", "label_from")]
+    return Command(run, (reading.FILE, *classes, *own, *read.values(), *_SHOWN), "file")

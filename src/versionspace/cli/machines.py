@@ -88,7 +88,9 @@ def _command(kind: type[ProblemRequest]) -> Command:
     from versionspace.verbs.problem_request import TrialOptions
 
     workers = [] if "workers" in options_of(kind) else [options_of(TrialOptions)["workers"]]
-    return Command(partial(_run, kind), (*flags(kind), flag("sweep", _SWEEP), *workers, *_SHOWN))
+    leading = ("machine", "student", "alpha", *kind.__annotations__)  # what most calls give
+    own = sorted(flags(kind), key=lambda each: (*leading, each.name).index(each.name))
+    return Command(partial(_run, kind), (*own, flag("sweep", _SWEEP), *workers, *_SHOWN))
 
 
 def _run(kind: type[ProblemRequest], given: Given) -> None:

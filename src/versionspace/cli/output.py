@@ -30,9 +30,7 @@ _FOREIGN = (".xlsx", ".xls", ".ods", ".docx", ".parquet", ".html", ".pdf", ".png
 _SCALES = ("linear", "log")
 
 OUTPUT = (
-    flag(
-        "details", Option("Print the order parameters, every row and every note.", Switch()), False
-    ),
+    flag("details", Option("Print every row, column and note.", Switch()), False),
     flag(
         "format",
         Option(

@@ -25,13 +25,12 @@ from versionspace.text import printable
 _FEW_LINES = 5  # so few fit side by side, with a row for each place
 _MOST_LINES = 16  # of a table that says what its series mean
 _MOST_PLACES = 5  # side by side
-_QUANTITIES = {
+_HEADINGS = {
     "gap": "Gaps",
     "error": "Errors",
     "test_error": "Test errors",
     "kept_error": "On kept examples",
 }
-_RIGOUR = {"replica": "replica result", "proved": "replica result, since proved"}
 
 Place = tuple[Any, ...]  # the swept values and alpha
 
@@ -83,7 +82,7 @@ def _lines(cells: MarkedCells, table: pd.DataFrame) -> list[_Line]:
             size = rows["dimension"].max()
             sized = rows[rows["dimension"].eq(size).fillna(False)]
             lines.append(_Line(name, size, _by_place(cells, sized)))
-    return sorted(lines, key=lambda line: [*_QUANTITIES].index(cells.series[line.name].quantity))
+    return sorted(lines, key=lambda line: [*_HEADINGS].index(cells.series[line.name].quantity))
 
 
 def _short_table(cells: MarkedCells, table: pd.DataFrame, error: str) -> list[Block]:
@@ -125,10 +124,10 @@ def _row_for_each_line(
     for index, line in enumerate(lines):
         series = cells.series[line.name]
         if index and kinds[index] != kinds[index - 1]:
-            rows.append((_QUANTITIES[kinds[index]], {}, ""))
+            rows.append((_HEADINGS[kinds[index]], {}, ""))
         words = series.words
         if series.bound and series.bound.rigour != "theorem":
-            words += f" ({_RIGOUR.get(series.bound.rigour, series.bound.rigour)})"
+            words += f" ({names.RIGOUR_WORDS[series.bound.rigour]})"
         if line.size is None:
             rows.append((f" {printable(line.name)}", line.rows, words))
             rows += _tuned_penalty(cells.result, line)
@@ -136,7 +135,7 @@ def _row_for_each_line(
             rows.append((f"   N = {line.size}", line.rows, "  simulated"))
         else:
             rows.append((f" {printable(line.name)}, N = {line.size}", line.rows, "simulated"))
-    first = _QUANTITIES[kinds[0]]
+    first = _HEADINGS[kinds[0]]
     columns: Cells = {first: [row[0] for row in rows]}
     for index, place in enumerate(places):
         found = cells.column([row[1].get(place) for row in rows], "value")
@@ -213,6 +212,7 @@ def _meanings(result: ResultData, table: pd.DataFrame) -> Iterator[str]:
         rows = table[table["series"] == series["series"]]
         rigour = rigours.get(series["series"], series["kind"])
         methods = ", ".join(rows["method"][rows["dimension"].isna()].dropna().unique())
-        origin = f"{_RIGOUR[rigour]}: {methods}" if rigour in _RIGOUR and methods else rigour
+        words = names.RIGOUR_WORDS.get(rigour)
+        origin = f"{words}: {methods}" if words and methods else rigour
         if len(rows):
             yield f"{series['series']}: {series['description']} [{origin}]"

@@ -15,7 +15,7 @@ from versionspace.model.priors import PRIORS
 from versionspace.model.selections import SELECTIONS, selection_from
 from versionspace.model.students import KINDS, StudentKind, student_named
 from versionspace.model.titles import recorded_words
-from versionspace.result_data import KEY_COLUMNS, ResultData
+from versionspace.result_data import KEY_COLUMNS, QUANTITY_WORDS, ResultData
 from versionspace.text import printable
 
 ALPHA, BETA = "\N{GREEK SMALL LETTER ALPHA}", "\N{GREEK SMALL LETTER BETA}"
@@ -23,10 +23,8 @@ ALPHA, BETA = "\N{GREEK SMALL LETTER ALPHA}", "\N{GREEK SMALL LETTER BETA}"
 _AXES = {
     "alpha": f"examples per weight, {ALPHA}",
     "beta": f"inverse temperature, {BETA}",
+    **QUANTITY_WORDS,
     "error": "generalization error",
-    "test_error": "test error",
-    "train_error": "training error",
-    "gap": "gap between test and training error",
     "overlap": "overlap with the teacher, R",
     "entropy": "entropy per weight",
     "free_energy": "free energy per weight",
@@ -40,7 +38,11 @@ _AXES = {
     "rademacher": "Rademacher complexity",
 }
 _SYMBOLS = {"alpha": ALPHA, "beta": BETA, "overlap": "R", "hidden": "K", "dimension": "N"}
-_RIGOUR = {"conjecture": "conjecture", "replica": "replica result"}
+RIGOUR_WORDS = {  # for what is no theorem
+    "conjecture": "conjecture",
+    "replica": "replica result",
+    "proved": "replica result, since proved",
+}
 
 
 def verb_of(result: ResultData) -> str:
@@ -131,7 +133,7 @@ class Series:
             return ""
         solved = rows[rows["stable"].notna() | rows["status"].eq("approximate")]
         inexact = is_inexact(result, solved)
-        words = [_RIGOUR.get(self.bound.rigour, "")] if self.bound else []
+        words = [RIGOUR_WORDS.get(self.bound.rigour, "")] if self.bound else []
         is_extreme = self.student.search_gives if self.student else not self.bound
         if (is_extreme and _has_chosen_steps(result)) or inexact.any():
             methods = list(solved["method"].dropna().unique())

@@ -7,6 +7,7 @@ from typing import Any
 from versionspace.model.machines import USUAL_UNIT_INPUTS
 from versionspace.model.students import KINDS, LOSSES
 from versionspace.notes import Note, NoteLevel
+from versionspace.result_data import QUANTITY_WORDS
 from versionspace.simulation.plan import PlannedRow
 from versionspace.simulation.records import Outcome
 from versionspace.text import counted, joined
@@ -14,12 +15,6 @@ from versionspace.text import counted, joined
 Record = Mapping[str, Any]  # a row of the table, or of the extrapolation
 
 _MOST_STUDENTS = 4  # in the opening sentence
-_QUANTITIES = {
-    "error": "error",
-    "test_error": "test error",
-    "train_error": "training error",
-    "gap": "gap between test and training error",
-}
 _SIDES = {"lower bound": "at least", "upper bound": "at most"}
 _LEVELS: dict[str, NoteLevel] = {"failed": "warning", "unsupported": "note"}
 
@@ -77,7 +72,7 @@ def _errors(kinds: Mapping[str, str], records: Sequence[Record]) -> str:
             figure = f"{_SIDES[side]} {figure}"
         doubt = " (unmixed, so perhaps biased)" if row["status"] == "unmixed" else ""
         phrases.setdefault(quantity, []).append(f"{figure} for {row['student']}{doubt}")
-    told = [f"the mean {_QUANTITIES[name]} is {joined(each)}" for name, each in phrases.items()]
+    told = [f"the mean {QUANTITY_WORDS[name]} is {joined(each)}" for name, each in phrases.items()]
     return f"At {_place(rows[0])}, {'; '.join(told)}."
 
 
@@ -94,7 +89,7 @@ def _limit(limits: Sequence[Record]) -> str:
             f"({abs(fit['distance']):.1f} standard errors apart)"
         )
     return (
-        f"Extrapolated to infinite N, the {_QUANTITIES[fit['quantity']]} of {fit['student']} at "
+        f"Extrapolated to infinite N, the {QUANTITY_WORDS[fit['quantity']]} of {fit['student']} at "
         f"alpha = {fit['alpha']:g} is {_with_error(fit['value'], fit['value_se'])}{theory}."
     )
 
@@ -164,7 +159,7 @@ def _first_screen_notes(
     }
     if bounds := [
         f"{'a' if gives[1] == 'lower bound' else 'an'} {gives[1]} on the "
-        f"{_QUANTITIES[gives[0]]} of {label}"
+        f"{QUANTITY_WORDS[gives[0]]} of {label}"
         for label, gives in searched.items()
         if gives
     ]:

@@ -17,6 +17,7 @@ from versionspace.display.text import limit_text
 from versionspace.errors import InputError
 from versionspace.model.values import Number
 from versionspace.notes import Note
+from versionspace.number_lists import Numbers
 from versionspace.options import NumberList, Option
 from versionspace.result import Result
 from versionspace.result_data import KEY_COLUMNS, Columns, Rows
@@ -74,7 +75,7 @@ class BoundRequest(ClassRequest):
     verb: ClassVar[str] = "bound"
 
     examples: Annotated[
-        Any,
+        Numbers,
         Option(
             "The sample size m: 1000, 100,1e4 or 10:1e6:50:log.",
             NumberList(Number("the examples", 1, MOST_EXAMPLES, is_whole=True)),
@@ -110,7 +111,7 @@ class BoundRequest(ClassRequest):
             raise unused("chance", "the binomial bound of a `test_set`")
 
     def _check_sample(self) -> None:
-        sizes, mistakes, kept = self.examples, self._count, self.premises.compression_size
+        sizes, mistakes, kept = self.sizes, self._count, self.premises.compression_size
         if mistakes > min(sizes):
             raise InputError(
                 f"There are more `mistakes` ({mistakes:,}) than `examples` ({min(sizes):,}). "
@@ -130,6 +131,11 @@ class BoundRequest(ClassRequest):
             )
 
     @property
+    def sizes(self) -> list[int]:
+        sizes: list[int] = self.value_of("examples")
+        return sizes
+
+    @property
     def is_consistent(self) -> bool:
         return not (self.mistakes or self.train_error)
 
@@ -145,14 +151,14 @@ class BoundRequest(ClassRequest):
 
     def run(self) -> Result:
         rows: list[dict[str, Any]] = []
-        with progress.task("bounds", len(self.examples)):
-            for size in self.examples:
+        with progress.task("bounds", len(self.sizes)):
+            for size in self.sizes:
                 found = [self._row(theorem, size) for theorem in self.theorems]
                 rows += sorted(found, key=lambda row: row.get("upper", math.inf))
                 progress.advance()
         rate = self.train_error
         parameters = {
-            "examples": self.examples,
+            "examples": self.sizes,
             **({"mistakes": self._count} if rate is None else {"train_error": rate}),
             **({} if self.chance is None else {"chance": self.chance}),
             **self.class_parameters,
@@ -179,7 +185,7 @@ class BoundRequest(ClassRequest):
 
     def _summary(self, rows: list[dict[str, Any]]) -> Iterator[str]:
         """What the largest sample certifies, by a bound that its mistakes did not choose."""
-        size = max(self.examples)
+        size = max(self.sizes)
         theorem = choose_in_advance(self.theorems, self.premises, size)
         row = next(r for r in rows if (r["name"], r["examples"]) == (theorem.name, size))
         mistakes = self._mistakes(size)
@@ -222,7 +228,7 @@ class BoundRequest(ClassRequest):
         if any(row.get("vacuous") for row in rows):
             yield Note("A bound of 1 or more is vacuous: true, but no error exceeds 1.", "detail")
         growth = premises.growth
-        if growth.form == "exponential" and min(self.examples) < growth.dimension:
+        if growth.form == "exponential" and min(self.sizes) < growth.dimension:
             yield Note(
                 "The form (en/d)^d needs n >= d points; below that, 2^n stands in.", "detail"
             )
@@ -231,7 +237,7 @@ class BoundRequest(ClassRequest):
         if premises.family == "pac-bayes":
             yield Note("The posterior's majority vote has at most twice the error bounded here.")
         elif self.train_error:
-            size = self.examples[-1]
+            size = self.sizes[-1]
             yield Note(
                 "The mistakes are `train_error` times the examples, rounded up: "
                 f"{self._mistakes(size):,} of {size - premises.compression_size:,}.",

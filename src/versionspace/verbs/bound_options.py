@@ -15,13 +15,13 @@ from versionspace.bounds.growth import FORMS, Growth
 from versionspace.bounds.records import Family, Premises, Theorem
 from versionspace.bounds.sizes import MOST_EXAMPLES
 from versionspace.bounds.table import THEOREMS
-from versionspace.checks import one_of, quoted, real, switch, unused, whole
+from versionspace.checks import one_of, quoted, switch, unused, whole
 from versionspace.display.text import limit_text
-from versionspace.errors import InputError, VersionspaceWarning
+from versionspace.errors import InputError, NotedWarning
 from versionspace.model.values import Number
 from versionspace.notes import Note
 from versionspace.options import Choice, Option, Switch, Text
-from versionspace.verbs.request import OnFailureOption, VerbRequest
+from versionspace.verbs.request import Delta, OnFailureOption, VerbRequest
 
 MOST_DIMENSION = 10**9
 MOST_GHOSTS = 100 * MOST_EXAMPLES
@@ -44,13 +44,6 @@ _CLASS_OPTIONS = (
 )
 
 
-class _FailureProbability(Number):
-    """A delta. One that looks like a percentage is told what to give instead."""
-
-    def checked(self, name: str, value: object) -> float:
-        return check_delta(value)
-
-
 def _count(meaning: str, low: int, high: int) -> Number:
     return Number(meaning, low, high, is_whole=True)
 
@@ -59,13 +52,7 @@ def _count(meaning: str, low: int, high: int) -> Number:
 class ClassRequest(VerbRequest):
     """How the rule was chosen, with what confidence, and by which bounds."""
 
-    delta: Annotated[
-        float,
-        Option(
-            "The chance that a bound fails: 0.05 is 95% confidence.",
-            _FailureProbability("delta", 1e-300, 1, ends="[)"),
-        ),
-    ] = 0.05
+    delta: Delta = 0.05
     test_set: Annotated[
         bool, Option("Class: one rule, fixed before these examples were seen.", Switch())
     ] = False
@@ -129,7 +116,7 @@ class ClassRequest(VerbRequest):
         if self.ghost_size is not None and "hypergeometric" not in names:
             raise unused("ghost_size", "the hypergeometric bound, of `vc_dim` or `features`")
         if self.delta > 0.5:
-            warnings.warn(self.class_notes[0].text, VersionspaceWarning, stacklevel=2)
+            warnings.warn(self.class_notes[0].text, NotedWarning, stacklevel=2)
 
     @property
     def is_consistent(self) -> bool:
@@ -190,16 +177,18 @@ class ClassRequest(VerbRequest):
         """Notes on options that were probably meant otherwise."""
         notes = []
         if self.delta > 0.5:
-            notes.append(
+            text = (
                 f"With `delta` = {self.delta:.12g}, a bound may be wrong more often than right. "
                 f"For {100 * self.delta:.12g}% confidence, give `delta` as {1 - self.delta:.3g}."
             )
+            notes.append(Note(text, "warning"))
         if sys.platform == "win32" and (lost := _LOST_CARET.fullmatch(quoted(self.class_size))):
-            notes.append(
+            text = (
                 f"`class_size` is {lost[1]}{lost[2]}. cmd.exe drops a caret: if you typed "
                 f"{lost[1]}^{lost[2]}, write {lost[1]}**{lost[2]}."
             )
-        return list(map(Note, notes))
+            notes.append(Note(text))
+        return notes
 
     @property
     def confidence(self) -> str:
@@ -233,22 +222,6 @@ def linear_growth(features: Any, intercept: object) -> Growth:
     """The growth function of linear rules in that many features."""
     weights = whole("features", features, 1, MOST_DIMENSION) + switch("intercept", intercept)
     return Growth("cover", weights)
-
-
-def check_delta(delta: Any) -> float:
-    """The probability that a bound fails, as a number."""
-    try:
-        return real("delta", delta, 1e-300, 1, ends="[)")
-    except InputError as error:
-        written = re.fullmatch(r"([1-9]\d?(?:\.\d+)?) ?%?", quoted(delta).strip("'"))
-        if written is None:
-            raise
-        share = float(written[1]) / 100
-        meant = f"{written[1]}% confidence" if share > 0.5 else f"{written[1]}%"
-        raise InputError(
-            f"{error} It is the probability that the bound fails: "
-            f"for {meant}, give {min(share, 1 - share):.6g}."
-        ) from None
 
 
 def _class_size(value: Any) -> tuple[float, int | str]:

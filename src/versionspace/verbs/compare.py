@@ -39,7 +39,7 @@ from versionspace.verbs.problem_request import (
     student_option,
     subjects,
 )
-from versionspace.verbs.request import function_of
+from versionspace.verbs.request import DELTA, function_of
 from versionspace.verbs.series import BoundSeries, Record, Series, SeriesRows, StudentSeries
 
 if TYPE_CHECKING:
@@ -128,12 +128,7 @@ class CompareRequest(TrialOptions, StudentRequest):
         ),
     ] = None
     delta: Annotated[
-        float | None,
-        Option(
-            "The chance that a finite-size bound fails.",
-            Number("the chance of failing", 0, 1, "()", usual=(0.001, 0.2)),
-            default=0.05,
-        ),
+        float | None, Option("The chance that a finite-size bound fails.", DELTA, default=0.05)
     ] = None
 
     def check(self) -> None:
@@ -149,12 +144,8 @@ class CompareRequest(TrialOptions, StudentRequest):
             for name in (*self.given(TrialOptions), "delta", "simulated_alpha"):
                 if getattr(self, name) is not None:
                     raise unused(name, "a comparison with `dimension`")
-        elif self.delta is not None:
-            if not self._finite_bounds:
-                raise unused("delta", "the finite-size VC bounds")
-            from versionspace.verbs.bound_options import check_delta
-
-            check_delta(self.delta)
+        elif self.delta is not None and not self._finite_bounds:
+            raise unused("delta", "the finite-size VC bounds")
 
     @property
     def offered_kinds(self) -> list[str]:

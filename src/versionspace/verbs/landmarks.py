@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Self
 from versionspace import progress
 from versionspace.answer import Answer
 from versionspace.bounds.large_n import mitchison_durbin
-from versionspace.bounds.series import BOUNDS, BoundKind, crossing, own_vc_ratio
+from versionspace.bounds.series import BOUNDS, BoundKind, own_vc_ratio
 from versionspace.model.machines import SphericalPerceptron
 from versionspace.model.problem import Problem
 from versionspace.model.students import TEMPERATURE, Named
@@ -138,7 +138,7 @@ def _bound_landmarks(problem: Problem, bounds: Sequence[BoundKind]) -> Iterator[
         asked, bound = Request(problem, Named("worst"), rsb=0), BOUNDS["vc-bound"]
         yield Landmark(
             "rs-crosses-vc-bound",
-            crossing(lambda a: solve.curve(asked, [a]).points[0].gap / bound.value(a, 1), 10, 1e6),
+            bound.exceeded_from(lambda alpha: solve.curve(asked, [alpha]).points[0].gap, 10, 1e6),
             "RS",
             "alpha above which the RS gap exceeds the VC bound, which proves RS wrong",
             is_alpha=True,

@@ -14,6 +14,7 @@ from versionspace.measuring.experiment import MOST_FITS, measure_learner
 from versionspace.measuring.functions import FunctionClassifier
 from versionspace.model.rules import Rule
 from versionspace.model.values import Number
+from versionspace.number_lists import Numbers
 from versionspace.options import NumberList, Option
 from versionspace.parallel.local import process_count
 from versionspace.result import Result
@@ -75,7 +76,7 @@ class MeasureRequest(TableRequest):
 
     _: KW_ONLY
     examples: Annotated[
-        Any,
+        Numbers | None,
         Option(
             "The numbers of training rows. By default seven, up to four fifths of the table.",
             _EXAMPLES,
@@ -92,10 +93,8 @@ class MeasureRequest(TableRequest):
 
     def check(self) -> None:
         super().check()
-        if self.examples is not None and len(self.examples) > _MOST_SIZES:
-            raise InputError(
-                f"`examples` has {len(self.examples):,} sizes. Give at most {_MOST_SIZES}."
-            )
+        if (count := len(self.value_of("examples") or ())) > _MOST_SIZES:
+            raise InputError(f"`examples` has {count:,} sizes. Give at most {_MOST_SIZES}.")
 
     def _estimator(self) -> Any:
         given = self.classifier
@@ -126,7 +125,7 @@ class MeasureRequest(TableRequest):
         estimator = self._estimator()
         study = self._study(self._dataset(needs_label=False), estimator)
         workers = None if self.workers is None else process_count(self.workers)
-        found = measure_learner(study, self.examples, self.trials, workers)
+        found = measure_learner(study, self.value_of("examples"), self.trials, workers)
         sizes = [row["examples"] for row in found.rows]
         columns = [{"column": name, "role": role} for name, role in study.data.roles]
         details = {

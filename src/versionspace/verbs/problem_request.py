@@ -26,11 +26,10 @@ from versionspace.result import Result
 from versionspace.result_data import Columns
 from versionspace.verbs.request import WORKERS, OnFailureOption, Seed, VerbRequest
 
-MOST_TRIALS = 1_000_000
 DIMENSIONS = NumberList(Number("the number of weights", 2, 10**7, usual=(10, 400), is_whole=True))
 SIMULATED_ALPHAS = NumberList(Number("alpha", 1e-6, 1e6, usual=(0.5, 10), is_logarithmic=True))
 _EFFORT = Number("the effort", 0.01, 1e4, usual=(0.1, 10), is_logarithmic=True)
-_TRIALS = Number("the number of trials", 1, MOST_TRIALS, usual=(2, 100), is_whole=True)
+_TRIALS = Number("the number of trials", 1, 10**6, usual=(2, 100), is_whole=True)
 
 Temperature = Annotated[
     float | None,

@@ -1,19 +1,43 @@
 """A verb's request, and the public function that is made from it."""
 
 import inspect
+import re
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, ParamSpec, Protocol, TypeVar
 
 from versionspace.answer import OnFailure
+from versionspace.checks import quoted
+from versionspace.errors import InputError
 from versionspace.model.values import Number
 from versionspace.options import Choice, Option, OptionField, Options, Switch, options_of
 
 P = ParamSpec("P")
 T_co = TypeVar("T_co", covariant=True)
 
+
+class _FailureProbability(Number):
+    """A delta. One that looks like a percentage is told what to give instead."""
+
+    def checked(self, name: str, value: object) -> Any:
+        try:
+            return super().checked(name, value)
+        except InputError as error:
+            written = re.fullmatch(r"([1-9]\d?(?:\.\d+)?) ?%?", quoted(value).strip("'"))
+            if written is None:
+                raise
+            share = float(written[1]) / 100
+            meant = f"{written[1]}% confidence" if share > 0.5 else f"{written[1]}%"
+            raise InputError(
+                f"{error} It is the probability that the bound fails: "
+                f"for {meant}, give {min(share, 1 - share):.6g}."
+            ) from None
+
+
 # Options that verbs of different kinds share.
+DELTA = _FailureProbability("the chance that a bound fails", 1e-300, 1, "[)", usual=(0.001, 0.2))
+Delta = Annotated[float, Option("The chance that a bound fails: 0.05 is 95% confidence.", DELTA)]
 SEED = Number("the seed", 0, 2**63 - 1, is_whole=True)
 WORKERS = Number("the number of processes", 1, 1024, is_whole=True, words=("all",))
 Seed = Annotated[int | None, Option("The same seed gives the same draws.", SEED, default=0)]

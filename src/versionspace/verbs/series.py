@@ -65,9 +65,9 @@ class BoundSeries:
         for alpha, *points in zip(alphas, *(each.points for each in curves), strict=True):
             per_weight = alpha / self.problem.weights_per_unit
             values = (
-                each.train_error + self.kind.value(per_weight, each.order["nonzero_share"])
+                self.kind.test_error_bound(per_weight, each.train_error, share)
                 for each in points
-                if "nonzero_share" in each.order
+                if (share := each.order.get("nonzero_share")) is not None
             )
             rows.append(self._row(alpha, max(values, default=None)))
         return self._with_details(rows)

@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from versionspace.answer import Answer
 from versionspace.checks import unused
-from versionspace.errors import VersionspaceWarning
+from versionspace.errors import NotedWarning
 from versionspace.files import check_writable
 from versionspace.model.rules import Rule
 from versionspace.model.student_lists import Students, student_labels
@@ -229,7 +229,7 @@ def _unmixed_warning(rows: Sequence[PlannedRow], log: TrialLog) -> str | None:
 
 
 def _warn(message: str) -> None:
-    warnings.warn(message, VersionspaceWarning, stacklevel=5)
+    warnings.warn(message, NotedWarning, stacklevel=5)
 
 
 class SimulatedPoints(SimulateRequest):

@@ -10,6 +10,7 @@ import pandas as pd
 from versionspace.display.text import limit_text
 from versionspace.model.problem import Problem
 from versionspace.model.students import KINDS, Student
+from versionspace.result_data import QUANTITY_WORDS
 from versionspace.text import joined, spelt
 
 Record = Mapping[str, Any]
@@ -57,7 +58,7 @@ def curve_summary(
         if row["alpha"] == alpha:
             quantity = students[label].kind.quantity
             clauses.setdefault(quantity, []).append(f"{value_text(row, quantity)} for {label}")
-    words = {"error": error, "gap": "gap between test and training error"}
+    words = QUANTITY_WORDS | {"error": error}
     told = [f"the {words[key]} is {joined(each, _MOST_STUDENTS)}" for key, each in clauses.items()]
     sentences = [f"At alpha = {spelt(alpha)}, {'; '.join(told)}."] if told else []
     empty = [row for row in rows if row["status"] == "empty"]

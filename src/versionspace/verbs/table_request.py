@@ -18,12 +18,11 @@ from versionspace.options import Choice, Option, Switch, Text
 from versionspace.parallel.jobs import WorkersLost
 from versionspace.result import Result
 from versionspace.tables.options import Columns, TableOptions
-from versionspace.verbs.request import WORKERS, OnFailureOption, Seed, VerbRequest
+from versionspace.verbs.request import WORKERS, Delta, OnFailureOption, Seed, VerbRequest
 
 COLUMN = Text("COLUMN")
 ColumnOrValues = str | int | ArrayLike | None
 
-_DELTA = Number("the chance that a bound fails", 1e-300, 1, ends="[)", usual=(0.001, 0.2))
 _FEATURES = Number("the number of features", 1, 10**9, usual=(1, 100), is_whole=True)
 
 
@@ -91,7 +90,7 @@ class TableRequest(TableOptions, VerbRequest):
         ),
     ] = False
     seed: Seed = None
-    delta: Annotated[float, Option("The chance that a bound fails.", _DELTA)] = 0.05
+    delta: Delta = 0.05
     workers: Annotated[
         int | Literal["all"] | None,
         Option(
