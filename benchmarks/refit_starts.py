@@ -1,7 +1,8 @@
 """Fit the scaling laws of ``theory/spherical/rsb/starts.py`` again, and print their coefficients.
 
 Run ``python -m benchmarks.refit_starts`` and paste its lines there. The data are solutions for
-the clean teacher, and the misfit is the distance to them in the solver's coordinates.
+the clean teacher, and the misfit is the distance to them in the solver's coordinates. Where the
+steps are doubled or tripled, it counts more across the functional's narrow valley than along it.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -24,8 +25,8 @@ from versionspace.theory.spherical.rsb.problems import (
 )
 from versionspace.theory.spherical.rsb.symmetric import symmetric_theory
 
-# A law with all but its coefficients given, and the solution, both in the solver's coordinates.
-Case = tuple[Callable[..., Floats], Floats]
+# A law's misfit, as a function of its coefficients.
+Case = Callable[[Sequence[float]], Floats]
 
 
 def cases(alphas: Sequence[float], steps: int) -> Iterator[tuple[str, Case]]:
@@ -45,26 +46,27 @@ def cases(alphas: Sequence[float], steps: int) -> Iterator[tuple[str, Case]]:
                 else:
                     name, law = "STRONG", partial(starts.strong_breaking, last)
                 x = problem.form.coordinates(solution)
-                yield name, (partial(_in_coordinates, problem, law), x)
+                yield name, partial(_misfit, problem, law, x, np.eye(len(x) - 1))
                 if solution.steps not in problem.doubling or solution.steps < 3:
                     continue
                 if solution.steps == 3:
-                    law = partial(starts.tripled, found[1])
-                    yield "TRIPLED", (partial(_in_coordinates, problem, law), x)
+                    name, law = "TRIPLED", partial(starts.tripled, found[1])
                 else:
                     law = partial(starts.doubled, found[(k + 1) // 2], found[(k + 1) // 4])
                     name = "DOUBLED" if solution.allows_mistakes else "DOUBLED_EDGE"
-                    yield name, (partial(_in_coordinates, problem, law), x)
+                curvatures, axes = np.linalg.eigh(problem.functional(x).hessian[:-1, :-1])
+                weights = np.maximum(curvatures / (30 * curvatures[0]), 1) ** 0.25
+                yield name, partial(_misfit, problem, law, x, axes * weights)
 
 
-def _in_coordinates(
-    problem: Perceptron, law: Callable[..., Ansatz], fit: Sequence[float]
+def _misfit(
+    problem: Perceptron, law: Callable[..., Ansatz], x: Floats, axes: Floats, fit: Sequence[float]
 ) -> Floats:
-    return problem.form.coordinates(law(fit=fit))
+    return (problem.form.coordinates(law(fit=fit)) - x)[:-1] @ axes
 
 
 def misfits(fit: Sequence[float], data: Sequence[Case]) -> Floats:
-    return np.concatenate([(law(fit=tuple(fit)) - x)[:-1] for law, x in data])
+    return np.concatenate([case(tuple(fit)) for case in data])
 
 
 def main() -> None:

@@ -171,8 +171,8 @@ class Smoothable:
 
         That in spread^2 is half the second in the mean. Derivatives need a spread above 0.
         """
-        shape = np.shape(mean)
-        means = np.asarray(mean, dtype=float).ravel()
+        given = np.asarray(mean, dtype=float)
+        means = given.ravel()
         found = np.zeros((order + 1, means.size))
         found[0] = self.base
         if len(self.steps) == 1:  # the usual case, in which arrays of steps would treble the time
@@ -201,7 +201,7 @@ class Smoothable:
                 found[:, start : start + 1024] += (
                     self.rest.averages(part, spread, order) if spread else self.rest(part)
                 )
-        return found.reshape(order + 1, *shape)
+        return found.reshape(order + 1, *given.shape)
 
     @cached_property
     def _features(self) -> list[Feature]:

@@ -34,6 +34,7 @@ _NEGLIGIBLE = 1e-9
 # A level that only leads on to others is solved to this share of what its step gains.
 _PASSING_PRECISION = 1e-5
 _DOUBLING_PRECISION = 2e-4  # which is a sixtieth of the limit's uncertainty
+_REMEMBERED = 8  # solutions along a curve
 
 
 class Solved(Protocol):
@@ -63,6 +64,10 @@ class Variational(ABC, Generic[S]):
 
     @abstractmethod
     def functional(self, x: Floats) -> Jet: ...
+
+    def hasty_functional(self, x: Floats) -> Jet:
+        """The same for less work, with errors of up to 200 times the `noise`."""
+        return self.functional(x)
 
     @abstractmethod
     def coordinates(self, solution: S) -> Floats: ...
@@ -202,18 +207,16 @@ class WarmStarts:
     def add(self, place: float, x: Floats) -> None:
         # Points that crowd together would magnify each other's errors.
         kept = [pair for pair in self._known if abs(place - pair[0]) > 1e-5]
-        self._known = [*kept[-5:], (place, x)]
+        self._known = [*kept, (place, x)][-_REMEMBERED:]
 
-    def guess(self, place: float, most: int = 6) -> Floats | None:
+    def guess(self, place: float, most: int = _REMEMBERED) -> Floats | None:
         """Lagrange's polynomial through the last ``most``, unless that is a leap in the dark."""
         if not self._known or abs(place - self._known[-1][0]) > 1.5:
             return None
-        places, points = zip(*self._known[-most:], strict=True)
-        weights = [
-            math.prod((place - other) / (own - other) for other in places if other != own)
-            for own in places
-        ]
-        guess: Floats = np.dot(weights, points)
+        places, points = map(np.array, zip(*self._known[-most:], strict=True))
+        gaps, distances = places[:, None] - places, place - places
+        factors = np.divide(distances, gaps, out=np.ones_like(gaps), where=gaps != 0)
+        guess: Floats = factors.prod(axis=1).dot(points)
         return guess if np.abs(guess - points[-1]).max() < 1 else None
 
 
@@ -298,20 +301,21 @@ class Continuation:
         """A strict minimum that is no higher than the last solution."""
         noise, warm = problem.noise(found[-1]), self._warm[found[-1].steps, steps]
         ceiling = found[-1].value + noise
+        functional = problem.hasty_functional if precision > 500 * noise else problem.functional
         origin = 0.0 if place is None else problem.origin(found, steps)
 
         def starts() -> Iterator[Floats]:
             # A polynomial through many points magnifies the errors of hasty solutions.
             if (
                 place is not None
-                and (guess := warm.guess(place, 3 if precision else 6)) is not None
+                and (guess := warm.guess(place, 3 if precision else _REMEMBERED)) is not None
             ):
                 yield origin + guess
             yield from problem.starts(found, steps)
 
         def minima(points: Iterator[Floats]) -> Iterator[tuple[Minimum, S]]:
             for start in points:
-                minimum = minimize(problem.functional, start, problem.goal, noise, precision)
+                minimum = minimize(functional, start, problem.goal, noise, precision)
                 if minimum and (solved := problem.solution(minimum)).value < ceiling:
                     yield minimum, solved
 

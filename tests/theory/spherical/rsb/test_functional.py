@@ -45,11 +45,13 @@ def test_derivatives_agree_with_differences(channel, form, alpha, ansatz):
 )
 def test_twice_the_nodes_change_nothing(make, alpha, channel):
     problem = make(alpha, channel)
-    finer = type(problem.form)(problem.theory.law, alpha, order=24)
     solutions = Continuation().solve(problem, 3).solutions[1:]
     assert solutions
     for x in map(problem.coordinates, solutions):
-        assert finer(x).value == pytest.approx(problem.functional(x).value, abs=2e-13)
+        finer = pytest.approx(problem.form(x, order=24).value, abs=2e-13)
+        assert problem.functional(x).value == finer
+        hasty = pytest.approx(finer.expected, abs=200 * problem.noise(solutions[-1]))
+        assert problem.hasty_functional(x).value == hasty
 
 
 def test_two_equal_steps_are_one():

@@ -124,12 +124,6 @@ class Parabolas:
         bends = (self._pairs.T * own) @ self._pairs + (g.T * (of_inverse - of_log_D)) @ g
         return np.asarray(bends + half + half.T)
 
-    def log_D_hessian(self) -> Floats:
-        """At the lowest level."""
-        g = self.log_D_gradient[0]
-        own = (self._pairs.T * (self._added / self.D[0])) @ self._pairs
-        return np.asarray(own - g[:, None] * g)
-
 
 @cache
 def _patterns(steps: int) -> tuple[Floats, Floats, Floats]:

@@ -13,7 +13,9 @@ paper's teacher has F = 2 H(-R t / sqrt(q0 - R^2)); nothing else depends on the 
 """
 
 import math
+import operator
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -25,11 +27,12 @@ from versionspace.theory.field_law import FieldLaw
 from versionspace.theory.spherical.rsb.ansatz import NO_CUTOFF, Ansatz, Parabolas, cosine_and_sine
 from versionspace.theory.spherical.rsb.recursion import REACH, Recursion, Shape
 
-ORDER = 12  # Gauss-Legendre nodes a panel
+ORDER, HASTY_ORDER = 12, 9  # Gauss-Legendre nodes a panel, for errors of 1e-13 and 1e-11
 MOST_TAU = 20.0  # beyond which R is 1 in double precision
 _PANEL = 2.5  # widths of a feature of the field's law
 
 
+@dataclass(frozen=True)
 class Gap:
     """Test error minus nu_min (eqs 14 and 35), or else -nu_min, in the solver's coordinates.
 
@@ -37,34 +40,37 @@ class Gap:
     those of `Capacity`.
     """
 
-    def __init__(
-        self, law: FieldLaw, alpha: float, *, with_error: bool = True, order: int = ORDER
-    ) -> None:
-        self.law, self.alpha, self.with_error, self.order = law, alpha, with_error, order
+    law: FieldLaw
+    alpha: float
+    with_error: bool = True
 
     @staticmethod
     def coordinates(ansatz: Ansatz) -> Floats:
-        return np.append(math.log(ansatz.a**2 * ansatz.D()), Capacity.coordinates(ansatz))
+        return np.array([math.log(ansatz.a**2 * ansatz.D()), *_coordinates(ansatz)])
 
     @staticmethod
     def ansatz(x: Floats) -> Ansatz:
-        free = Capacity.ansatz(x[1:])
-        return Ansatz(free.tau, math.sqrt(math.exp(x[0]) / free.D()), free.dq, free.c)
+        first, *rest = x.tolist()
+        D = 1 + math.exp(rest[len(rest) // 2])
+        return _ansatz(math.sqrt(math.exp(first) / D), rest)
 
-    def __call__(self, x: Floats) -> Jet:
+    def __call__(self, x: Floats, order: int = ORDER) -> Jet:
         ansatz = self.ansatz(x)
-        terms = _Terms(self.law, ansatz, self.order)
-        parabolas, factor = terms.parabolas, 2 / ansatz.a**2
-        gap = terms.sum(1 / self.alpha, 1.0) * Jet.of_one(ansatz.size, 0, factor, -factor, factor)
+        factor = 2 / ansatz.a**2
+        gap = _Terms(self.law, ansatz, order).sum(factor / self.alpha, factor)
+        # The product rule's terms for that factor.
+        gap.hessian[0] -= gap.gradient
+        gap.gradient[0] -= gap.value
+        gap.hessian[:, 0] -= gap.gradient
         if self.with_error:
-            gap += Jet.of_one(ansatz.size, -1, *error_with_slopes(self.law, ansatz.tau))
+            error, slope, bend = error_with_slopes(self.law, ansatz.tau)
+            gap.value += error
+            gap.gradient[-1] += slope
+            gap.hessian[-1, -1] += bend
+        return _by_coordinates(gap, x)
 
-        jacobian = np.eye(ansatz.size)  # log a^2 = x[0] - log D_0
-        jacobian[0] -= parabolas.log_D_gradient[0]
-        hessian = jacobian.T @ gap.hessian @ jacobian - gap.gradient[0] * parabolas.log_D_hessian()
-        return _by_coordinates(Jet(gap.value, gap.gradient @ jacobian, hessian), x)
 
-
+@dataclass(frozen=True)
 class Capacity:
     """log(alpha_max(R) / alpha) of eq 44, in the coordinates log(1 - q_i), log(D_i - 1), tau.
 
@@ -72,25 +78,19 @@ class Capacity:
     these coordinates the narrow valley that Newton's method must follow is nearly straight.
     """
 
-    def __init__(self, law: FieldLaw, alpha: float, *, order: int = ORDER) -> None:
-        self.law, self.alpha, self.order = law, alpha, order
+    law: FieldLaw
+    alpha: float
 
     @staticmethod
     def coordinates(ansatz: Ansatz) -> Floats:
-        parts = np.array([ansatz.dq, np.multiply(ansatz.c, ansatz.dq)])
-        return np.append(np.log(parts[:, ::-1].cumsum(axis=1)[:, ::-1]), ansatz.tau)
+        return np.array(_coordinates(ansatz))
 
     @staticmethod
     def ansatz(x: Floats) -> Ansatz:
-        parts = np.exp(x[:-1]).reshape(2, -1)
-        parts[:, :-1] -= parts[:, 1:]
-        if parts.min() <= 0:
-            raise OutOfDomain
-        dq, c = parts[0].tolist(), (parts[1] / parts[0]).tolist()
-        return Ansatz(float(x[-1]), NO_CUTOFF, tuple(dq), tuple(c))
+        return _ansatz(NO_CUTOFF, x.tolist())
 
-    def __call__(self, x: Floats) -> Jet:
-        terms = _Terms(self.law, self.ansatz(x), self.order)
+    def __call__(self, x: Floats, order: int = ORDER) -> Jet:
+        terms = _Terms(self.law, self.ansatz(x), order)
         if not terms.S > 0 > terms.E:
             raise OutOfDomain
         log = terms.sum(1 / terms.S, -1 / terms.E)
@@ -100,8 +100,24 @@ class Capacity:
         return _by_coordinates(Jet(value, log.gradient[1:], hessian[1:, 1:]), x)
 
 
+def _coordinates(ansatz: Ansatz) -> list[float]:
+    """Each log(1 - q_i), each log(D_i - 1), and tau."""
+    added = [c * dq for c, dq in zip(ansatz.c, ansatz.dq, strict=True)]
+    logs = [math.log(sum(row[i:])) for row in (ansatz.dq, added) for i in range(ansatz.steps)]
+    return [*logs, ansatz.tau]
+
+
+def _ansatz(a: float, coordinates: list[float]) -> Ansatz:
+    """The inverse of `_coordinates`."""
+    steps, sums = len(coordinates) // 2, [*map(math.exp, coordinates[:-1])]
+    dq, added = ([u - v for u, v in pairwise([*row, 0])] for row in (sums[:steps], sums[steps:]))
+    if min(dq + added) <= 0:
+        raise OutOfDomain
+    return Ansatz(coordinates[-1], a, tuple(dq), tuple(map(operator.truediv, added, dq)))
+
+
 def _by_coordinates(jet: Jet, x: Floats) -> Jet:
-    """From derivatives by log dq_i and log c_i to those by log(1 - q_i) and log(D_i - 1).
+    """From derivatives by log dq_i, log c_i and any log a^2 to those by the coordinates x.
 
     log dq_i and log(c_i dq_i) are each log(exp(x_j) - exp(x_(j+1))), or x_j for the top step.
     """
@@ -118,6 +134,10 @@ def _by_coordinates(jet: Jet, x: Floats) -> Jet:
         bends[j, j] -= bend
         bends[j + 1, j + 1] -= bend
     jacobian[c] -= jacobian[dq]
+    if first:  # log a^2 = x_0 - log(1 + exp(x_j)), where j is the place of the lowest D
+        j = c.start
+        jacobian[0, j] = -(share := 1 / (1 + math.exp(-x[j])))
+        bends[j, j] -= slopes[0] * share * (1 - share)
     return Jet(jet.value, jet.gradient @ jacobian, jacobian.T @ jet.hessian @ jacobian + bends)
 
 

@@ -20,7 +20,7 @@ from versionspace.theory.hierarchy import (
 )
 from versionspace.theory.spherical.rsb import starts
 from versionspace.theory.spherical.rsb.ansatz import Ansatz, Solution
-from versionspace.theory.spherical.rsb.functional import Capacity, Gap, LowestField
+from versionspace.theory.spherical.rsb.functional import HASTY_ORDER, Capacity, Gap, LowestField
 from versionspace.theory.spherical.rsb.symmetric import Symmetric
 
 # Up to here R = 0 is consistent, and the version space meets each shell in one piece (section 6).
@@ -66,6 +66,9 @@ class Perceptron(Variational[Solution]):
 
     def functional(self, x: Floats) -> Jet:
         return self.form(x)
+
+    def hasty_functional(self, x: Floats) -> Jet:
+        return self.form(x, HASTY_ORDER)
 
     def coordinates(self, solution: Solution) -> Floats:
         return self.form.coordinates(solution.ansatz)

@@ -40,17 +40,24 @@ class Shape(NamedTuple):
 
 
 class _Convolution(NamedTuple):
-    """What a step keeps for its Hessian. Matrices have a row a field and a column a node above."""
+    """What a step keeps for its Hessian. Matrices have a row a field and a column a node above.
+
+    With v and w the places of its dq and c, the integrand's logarithm has the gradient c u + s e_v.
+    Here u is that of f_(level+1), plus f_(level+1) e_w, and s = (z^2 - 1) / 2 at the Gaussian's z.
+    """
 
     kernel: Floats
     totals: Floats  # of its rows, which are left unnormalized to spare passes over it
-    weighted: Floats  # the kernel times s, where s - 1/2 is the log Gaussian's slope in log dq
+    weighted: Floats  # the kernel times s
     twice_weighted: Floats  # the sums of the kernel's rows, times s^2
-    exponent_gradients: Floats  # of c f_(level+1), one row a node
+    u: Floats  # one row a node
 
 
 class _Potential(NamedTuple):
-    """f at one level's fields: a plateau, a parabola, and log(Z)/c ``inside`` the windows."""
+    """f at one level's fields: a plateau, a parabola, and log(Z)/c ``inside`` the windows.
+
+    No potential depends on tau. In ``u`` and ``slopes`` its column holds ones, which sum the rest.
+    """
 
     fields: Floats
     values: Floats
@@ -58,7 +65,7 @@ class _Potential(NamedTuple):
     plateau: slice
     parabola: slice
     inside: slice | Indices
-    log_z_gradients: Floats
+    slopes: Floats  # the gradients of log(Z)/c with the divisor held
     step: _Convolution | Floats  # at the top, the Hessian of log Z
 
 
@@ -81,38 +88,40 @@ class Recursion:
             above = self._potential(level, rules[level][0], above, weights)
             weights = rules[level][1]
             self._potentials.insert(0, above)
-        return self._potentials[0].values, self._potentials[0].gradients
+        lowest = self._potentials[0]
+        lowest.gradients[:, -1] = 0
+        return lowest.values, lowest.gradients
 
     def summed_hessian(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
         """The Hessian of ``weights`` @ f_0 without the parabolas, and the weights of those."""
         ansatz, size = self.ansatz, self.ansatz.size
-        hessian, crossed = np.zeros((size, size)), np.zeros((size, size))  # the latter is mirrored
+        hessian, crossed = np.zeros((2, size, size))  # the latter is mirrored
         of_inverse_D, of_offset = np.zeros((2, ansatz.steps))
         for level, f in enumerate(self._potentials):
             c, (v, w) = ansatz.c[level], ansatz.places(level)
             if f.plateau.stop:
-                hessian[0, 0] += weights[f.plateau] @ f.values[f.plateau]
+                hessian[0, 0] -= ansatz.a**2 / 2 * weights[f.plateau].sum()
             if f.parabola.stop > f.parabola.start:
                 of_inverse_D[level] = -(weights[f.parabola] @ f.fields[f.parabola] ** 2) / 2
                 of_offset[level] = -weights[f.parabola].sum() / 2
-            shares = weights[f.inside] / c
-            crossed[w] -= shares @ f.log_z_gradients
-            hessian[w, w] += c * (shares @ f.values[f.inside])
+            shares = weights[f.inside]
+            slopes, value = shares.dot(f.slopes), shares.dot(f.values[f.inside])
+            crossed[w, v] -= slopes[v]
             if not isinstance(f.step, _Convolution):
-                hessian[self._top_places, self._top_places] += f.step @ shares
+                hessian[self._top_places, self._top_places] += f.step @ (shares / c)
+                crossed[w, 0] -= slopes[0]
+                hessian[w, w] += value - 2 * slopes[w]
                 break
-            kernel, totals, weighted, twice_weighted, inner = f.step
+            kernel, totals, weighted, twice_weighted, u = f.step
             rows = shares / totals
-            carried, carried_squares = rows @ kernel, rows @ weighted
-            hessian += (inner.T * carried) @ inner
-            hessian -= (f.log_z_gradients.T * shares) @ f.log_z_gradients
-            crossed[v] += (carried_squares - carried / 2) @ inner
-            pulled = carried @ inner
-            crossed[w] += pulled
-            hessian[w, w] -= pulled[w]
-            hessian[v, v] += rows @ twice_weighted + (carried / 4 - 2 * carried_squares).sum()
-            weights = c * carried
-        return hessian + crossed + crossed.T, of_inverse_D, of_offset
+            weights = rows.dot(kernel)
+            hessian += c * ((u.T * weights).dot(u) - (f.slopes.T * shares).dot(f.slopes))
+            crossed[v] += rows.dot(weighted).dot(u)
+            hessian[v, v] += (rows.dot(twice_weighted) - slopes[-1] / 2) / c - slopes[v]
+            hessian[w, w] += value - slopes[w]
+        hessian += crossed + crossed.T
+        hessian[-1] = hessian[:, -1] = 0
+        return hessian, of_inverse_D, of_offset
 
     def _potential(
         self, level: int, h: Floats, above: _Potential | None, weights_above: Floats
@@ -136,42 +145,37 @@ class Recursion:
         if above is None:
             log_z, own, step = top_step(h[inside], ansatz.a, ansatz.dq[level], c)
             slopes = np.zeros((len(log_z), ansatz.size))
-            slopes[:, self._top_places] = own.T
+            slopes[:, self._top_places] = own.T / c
         else:
             log_z, slopes, step = self._convolved(level, h[inside], above, weights_above)
         values[inside] = log_z / c
-        gradients[inside] = slopes / c
+        gradients[inside] = slopes
         gradients[inside, w] -= values[inside]
         return _Potential(h, values, gradients, plateau, parabola, inside, slopes, step)
 
     def _convolved(
         self, level: int, h: Floats, above: _Potential, weights: Floats
     ) -> tuple[Floats, Floats, _Convolution]:
-        """log E exp(c f_(level+1)(h + sqrt(dq) z)), and its gradients."""
+        """log E exp(c f_(level+1)(h + sqrt(dq) z)), and the ``slopes`` of `_Potential`."""
         c, (v, w) = self.ansatz.c[level], self.ansatz.places(level)
         scale = 1 / math.sqrt(2 * self.ansatz.dq[level])
-        squares = np.subtract.outer(scale * h, scale * above.fields)
-        squares *= squares
-        exponents = c * above.values
-        kernel = exponents + np.log(weights * (scale / math.sqrt(math.pi))) - squares
+        s = np.subtract.outer(scale * h, scale * above.fields)
+        s *= s
+        s -= 0.5
+        kernel = c * above.values + np.log(weights * (scale / math.sqrt(math.pi * math.e))) - s
         largest = kernel.max(axis=1)
         kernel -= largest[:, None]
         np.exp(np.maximum(kernel, -200, out=kernel), out=kernel)  # subnormal numbers are slow
-        weighted = kernel * squares
 
-        inner = c * above.gradients
-        inner[:, w] += exponents
-        inner[:, -1] = 1  # no potential depends on tau, so its column is free to sum the rows
-        slopes = kernel @ inner
+        u = above.gradients
+        u[:, w], u[:, -1] = above.values, 1
+        slopes = kernel.dot(u)
         totals = slopes[:, -1].copy()
-        slopes[:, v] += weighted @ inner[:, -1] - totals / 2
-        slopes[:, -1] = inner[:, -1] = 0
+        weighted = kernel * s
+        slopes[:, v] = weighted.dot(u[:, -1]) / c
         slopes /= totals[:, None]
-        return (
-            largest + np.log(totals),
-            slopes,
-            _Convolution(kernel, totals, weighted, np.vecdot(weighted, squares), inner),
-        )
+        step = _Convolution(kernel, totals, weighted, np.vecdot(weighted, s), u)
+        return largest + np.log(totals), slopes, step
 
     def _rules_above(self, h: Floats) -> list[tuple[Floats, Floats]]:
         """Nodes and weights for each level but the lowest, whose fields are h."""

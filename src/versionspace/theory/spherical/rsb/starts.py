@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import accumulate, pairwise
 
 import numpy as np
 import scipy  # which loads `interpolate` on first use
@@ -19,9 +20,9 @@ WEAK = (0.382, 1.48, 5.16, 2.19, 10.6, 3.65)
 STRONG = (0.182, 0.73, 0.286, 0.2, 0.223, 1.1, 0.244)
 SPLIT = (1.11, 0.0516, 0.234, 0.445, 0.712, 0.245, 1.32, 0.363, 0.309, 2.44)
 REFINED = (0.556, 0.657, 0.206, 1.94, 0.906, 0.507, 0.699, 0.37, -1.31)
-TRIPLED = (-0.032, 0.089, -0.719, -0.299, -1.35, -0.83, -0.893, 0.44, -0.757, 0.549, -0.364, 0.677)
-DOUBLED = (-0.179, 0.551, -0.48, 0.25, 0.083, -0.305, 0.785, -0.094, 0.286, -0.458, -0.092, 0.019)
-DOUBLED_EDGE = (-1.97, 2.5, -1.92, 1.29, 0.327, -0.384, -3.36, 4.1, 0.956, -0.356, 2.45, -2.21)
+TRIPLED = (-0.025, 0.083, -0.739, -0.297, -1.33, -0.833, -0.826, 0.433, -0.679, 0.543, -0.41, 0.687)
+DOUBLED = (-0.09, 0.49, -0.349, -0.147, 0.02, -0.034, 0.529, 0.122, 0.041, -0.022, -0.006, -0.098)
+DOUBLED_EDGE = (-1.97, 2.6, -1.71, 1.0, 0.228, -0.253, -5.23, 5.8, 0.985, -0.421, 3.73, -3.45)
 
 
 def weak_breaking(
@@ -66,7 +67,7 @@ def with_scale(ansatz: Ansatz, symmetric_a: float) -> Ansatz:
     """The same steps, giving up the same examples as a symmetric ansatz with that a."""
     if symmetric_a == NO_CUTOFF:
         return ansatz
-    return replace(ansatz, a=symmetric_a / math.sqrt(ansatz.D()))
+    return Ansatz(ansatz.tau, symmetric_a / math.sqrt(ansatz.D()), ansatz.dq, ansatz.c)
 
 
 def split(ansatz: Ansatz, fit: Sequence[float] = SPLIT) -> Ansatz:
@@ -83,7 +84,7 @@ def split(ansatz: Ansatz, fit: Sequence[float] = SPLIT) -> Ansatz:
 
 def tripled(ansatz: Ansatz, fit: Sequence[float] = TRIPLED) -> Ansatz:
     """Three steps from one: each 1 - q and each c is the old one times a power of D."""
-    changes = np.reshape(fit, (2, 3, 2)) @ [1, math.log(ansatz.D())]
+    changes = np.array(fit).reshape(2, 3, 2) @ [1, math.log(ansatz.D())]
     return _staircase(ansatz, *np.exp(_logs(ansatz) + changes))
 
 
@@ -115,22 +116,28 @@ def doubled(ansatz: Ansatz, coarser: Ansatz, fit: Sequence[float] | None = None)
     steps = ansatz.steps
     other = math.tanh(math.log(ansatz.D()) / 10) if ansatz.allows_mistakes else 2 / steps
     stride = steps // coarser.steps
-    heights, rows = np.arange(2 * steps) / (2 * steps), []
-    for logs, earlier, own in zip(_logs(ansatz), _logs(coarser), (fit[:6], fit[6:]), strict=True):
-        share, tilt, lift = (own[i] + other * own[i + 1] for i in (0, 2, 4))
-        moves = np.interp(heights[::2], heights[:: 2 * stride], logs[::stride] - earlier)
-        moved = logs + share * moves / math.log2(stride) + tilt * heights[::2] + lift
-        # Both rows are nearly straight in the logarithm of the number of steps above.
-        places = -np.log(1 - heights + 0.2 / steps)
-        slope = (moved[-1] - moved[-2]) / (places[-2] - places[-4])
-        top = moved[-1] + slope * (places[-1] - places[-2])
-        rows.append(np.append(np.interp(places[:-1], places[::2], moved), top))
-    return _staircase(ansatz, *np.exp(rows))
+    share, tilt, lift = (np.array(fit).reshape(2, 3, 2) @ (1, other)).T[..., None]
+    logs, (heights, spreading, doubling) = _logs(ansatz), _doubling(steps, stride)
+    moves = (logs[:, ::stride] - _logs(coarser)) @ spreading / math.log2(stride)
+    return _staircase(ansatz, *np.exp((logs + share * moves + tilt * heights + lift) @ doubling))
+
+
+@cache
+def _doubling(steps: int, stride: int) -> tuple[Floats, Floats, Floats]:
+    """The steps' heights, and matrices from every ``stride``-th to all, and from all to double."""
+    heights = np.arange(2 * steps) / (2 * steps)
+    old = heights[::2]
+    spreading = [np.interp(old, old[::stride], row) for row in np.eye(steps // stride)]
+    # Both rows of `_logs` are nearly straight in the logarithm of the number of steps above.
+    places = -np.log(1 - heights + 0.2 / steps)
+    doubling = np.array([np.interp(places, places[::2], row) for row in np.eye(steps)])
+    doubling[-2:, -1] += np.array([-1, 1]) * (places[-1] - places[-2]) / (places[-2] - places[-4])
+    return old, np.array(spreading), doubling
 
 
 def _logs(ansatz: Ansatz) -> Floats:
     """Two rows: log(1 - q) and log c of each step."""
-    return np.log([[ansatz.one_minus_q(level) for level in range(ansatz.steps)], ansatz.c])
+    return np.log([[*accumulate(reversed(ansatz.dq))][::-1], ansatz.c])
 
 
 def widened(ansatz: Ansatz, excess: float) -> Iterator[Ansatz]:
@@ -171,8 +178,8 @@ def nudged(ansatz: Ansatz) -> Iterator[Ansatz]:
 
 def _staircase(like: Ansatz, spreads: Floats, c: Floats) -> Ansatz:
     """The ansatz with these values of 1 - q and c, which gives up the same examples as ``like``."""
-    dq = np.abs(np.diff(spreads, append=0))
-    more = Ansatz(like.tau, NO_CUTOFF, tuple(dq.tolist()), tuple(np.sort(c).tolist()))
+    dq = tuple(abs(wider - narrower) for wider, narrower in pairwise([*spreads.tolist(), 0]))
+    more = Ansatz(like.tau, NO_CUTOFF, dq, tuple(sorted(c.tolist())))
     return more if like.a == NO_CUTOFF else with_scale(more, like.a * math.sqrt(like.D()))
 
 
