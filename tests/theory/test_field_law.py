@@ -1,5 +1,6 @@
 """The field law against adaptive quadrature of its definition."""
 
+import itertools
 import math
 
 import numpy as np
@@ -40,13 +41,13 @@ def test_the_logistic_function_is_a_mixture_of_probits():
 @pytest.mark.parametrize("channel", CHANNELS, ids=lambda channel: channel.record())
 def test_the_law_is_its_definition(channel):
     law, r, s, t = FieldLaw(channel), -0.6, 0.8, 0.7
-    bell = stats.norm(0, s).pdf
+    peak = stats.norm.pdf(0, scale=s)
     found = [law.signal, law.test_error(r), law.distribution(t, r), law.density(t, r)]
     kernels = [
         lambda v: v,
         lambda v: special.ndtr(-r * v / s),
         lambda v: special.ndtr((t - r * v) / s),
-        lambda v: bell(0) * math.exp(-(((t - r * v) / s) ** 2) / 2),
+        lambda v: peak * math.exp(-(((t - r * v) / s) ** 2) / 2),
     ]
     assert found == pytest.approx([average(channel, kernel) for kernel in kernels], abs=1e-10)
 
@@ -61,15 +62,14 @@ def test_the_rule_has_the_moments_of_the_law_at_every_angle(channel, angle):
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
-@pytest.mark.parametrize("spread", [1e-4, 0.02, 0.7])
-def test_a_function_equal_to_a_built_in_channel_has_its_law(name, spread):
+def test_a_function_equal_to_a_built_in_channel_has_its_law(name):
     built_in = channel_from(name)
     law, own = FieldLaw(built_in), FieldLaw(Channel(built_in.__call__))
-    mean = np.concatenate([np.linspace(-4, 4, 41), spread * np.linspace(-3, 3, 7)])
-    scales = spread ** np.arange(5)[:, None]
-    for part in ("plus", "minus", "f"):
+    for spread, part in itertools.product([1e-4, 0.02, 0.7], ["plus", "minus", "f"]):
+        mean = np.concatenate([np.linspace(-4, 4, 41), spread * np.linspace(-3, 3, 7)])
+        scales = spread ** np.arange(5)[:, None]
         expected, found = (getattr(each, part).derivatives(mean, spread, 4) for each in (law, own))
-        assert found * scales == pytest.approx(expected * scales, abs=1e-8)
+        assert np.abs((found - expected) * scales).max() < 1e-8
     assert own.error(0.3) == pytest.approx(law.error(0.3), abs=1e-10)
     assert (own.is_blind, own.is_monotone) == (name == "random", not name.startswith("wedge"))
 

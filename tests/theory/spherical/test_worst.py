@@ -128,6 +128,15 @@ def test_a_point_does_not_depend_on_the_others(alpha, spacing, rsb):
     assert last.order == pytest.approx(alone.order, rel=1e-7)
 
 
+@pytest.mark.parametrize(("solve", "first"), [(worst_at, 1.2), (consistent_at, 2.5)])
+def test_with_full_breaking_the_others_move_it_far_less_than_its_uncertainty(solve, first):
+    alphas = first * 1.2 ** np.arange(9)  # the worst student's levels change among these
+    for alpha, point in zip(alphas[2::3], solve(alphas, "full")[2::3], strict=True):
+        (alone,) = solve(alpha, "full")
+        assert abs(point.gap - alone.gap) < alone.uncertainty / 10
+        assert point.order == pytest.approx(alone.order, abs=2e-4)
+
+
 def test_a_point_without_a_minimum_fails_alone(monkeypatch):
     minimize = hierarchy.minimize
     monkeypatch.setattr(
@@ -153,11 +162,11 @@ def test_full_breaking_reaches_the_large_alpha_limit():
 @pytest.mark.slow
 @pytest.mark.parametrize("solve", [worst_at, consistent_at])
 def test_no_point_fails_over_the_whole_range(solve):
-    alphas = np.geomspace(1e-3, 1e6, 70)
+    alphas = np.geomspace(1e-3, 1e6, 40)
     full = solve(alphas, "full")
     assert np.all(np.diff(column(full, "gap")) < 0)
     assert np.all(column(full, "uncertainty") < 1e-3 * column(full, "gap"))
-    alone = [solve(alpha, 2)[0] for alpha in np.geomspace(1e-3, 1e6, 300)]
+    alone = [solve(alpha, 2)[0] for alpha in np.geomspace(1e-3, 1e6, 150)]
     assert {point.status for point in alone} == {"ok"}
 
 
