@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ ISING = vs.IsingPerceptron()
 _UP_TO_10 = np.linspace(0.1, 10**0.5, 60) ** 2
 _UP_TO_20 = np.linspace(0.1, 20**0.5, 60) ** 2
 _OVERLAPS = -np.cos(np.linspace(0, np.pi, 61))
+_WORST_AND_BOUND: dict[str, Any] = {"student": "worst", "series": "vc-bound", "only": True}
 
 _ALPHA = "\N{GREEK SMALL LETTER ALPHA}"
 _OVERLAP = Axis("overlap with the teacher, R", limits=(-1, 1))
@@ -30,6 +32,11 @@ def _engel_fink(number: int, caption: str, x: Axis, y: Axis) -> Sheet:
     return Sheet(f"engel-fink-{number:02}", f"Engel & Fink, figure {number}", caption, x, y)
 
 
+@cache
+def _spherical(student: str, rsb: int) -> vs.Result:
+    return vs.curve(SPHERICAL, student, alpha=_UP_TO_10, rsb=rsb)
+
+
 def figure_2() -> Sheet:
     caption = (
         "Overlap with the teacher of the worst consistent student (above) and of the worst student "
@@ -40,9 +47,9 @@ def figure_2() -> Sheet:
         ("worst-consistent", "worst consistent", _BLUE, _DASHED),
         ("worst", "worst", _RED, _DOTTED),
     ):
-        solved = vs.curve(SPHERICAL, student, alpha=_UP_TO_10, rsb=0)
+        solved = _spherical(student, 0)
         sheet.add(solved, "overlap", [f"{name}, RS"], colour=colour, dash=_SOLID, width=1)
-        solved = vs.curve(SPHERICAL, student, alpha=_UP_TO_10, rsb=1)
+        solved = _spherical(student, 1)
         sheet.add(solved, "overlap", [f"{name}, 1RSB"], colour=colour, dash=dash, width=2)
     return sheet
 
@@ -75,7 +82,7 @@ def figure_5() -> Sheet:
     caption = "The worst student's gap in RS and 1RSB, below the VC bound of eq 9."
     sheet = _engel_fink(5, caption, alpha_axis(20), _GAP)
     sheet.add(vs.curve(SPHERICAL, "worst", alpha=_UP_TO_20, rsb=0), "gap", ["RS"])
-    broken = vs.compare(SPHERICAL, alpha=_UP_TO_20, rsb=1)
+    broken = vs.compare(SPHERICAL, alpha=_UP_TO_20, rsb=1, **_WORST_AND_BOUND)
     sheet.add(broken, "worst-gap", ["1RSB"], colour=_BLUE, dash=_DASHED)
     sheet.add(broken, "vc-bound", ["VC bound"], colour=_BLACK, dash=_DOTTED)
     return sheet
@@ -88,7 +95,7 @@ def figure_6() -> Sheet:
     sheet = _engel_fink(6, caption, alpha_axis(20), Axis(_ERROR, limits=(0, 1.2)))
     students = vs.curve(SPHERICAL, ["worst-consistent", "gibbs"], alpha=_UP_TO_20, rsb=0)
     sheet.add(students, "error", ["worst, RS", "typical"])
-    bounds = vs.compare(SPHERICAL, alpha=_UP_TO_20, rsb=0)
+    bounds = vs.compare(SPHERICAL, alpha=_UP_TO_20, series="vc-bound-consistent", only=True)
     sheet.add(bounds, "vc-bound-consistent", ["VC bound"], colour=_BLACK, dash=_DOTTED)
     return sheet
 
@@ -119,7 +126,8 @@ def figure_9() -> Sheet:
         "counting all students is not in the paper: it is rigorous, and far closer."
     )
     sheet = _engel_fink(9, caption, alpha_axis(20), _GAP)
-    bounds = vs.compare(ISING, alpha=_UP_TO_20, series="vc-bound-half")
+    names = "vc-bound,vc-bound-half,counting-bound"
+    bounds = vs.compare(ISING, alpha=_UP_TO_20, student="worst", series=names, only=True)
     for series, label, colour, dash in (
         ("worst-gap", "worst Ising student", _RED, _SOLID),
         ("vc-bound", "VC bound, d = N", _BLACK, _DASHED),
@@ -134,8 +142,8 @@ def figure_10() -> Sheet:
     caption = "The worst student's gap (above 0) and overlap (below 0), spherical and Ising."
     sheet = _engel_fink(10, caption, alpha_axis(10), Axis("overlap and gap", limits=(-1, 1)))
     for label, solved, colour, dash in (
-        ("spherical, RS", vs.curve(SPHERICAL, "worst", alpha=_UP_TO_10, rsb=0), _RED, _DOTTED),
-        ("spherical, 1RSB", vs.curve(SPHERICAL, "worst", alpha=_UP_TO_10, rsb=1), _BLUE, _DASHED),
+        ("spherical, RS", _spherical("worst", 0), _RED, _DOTTED),
+        ("spherical, 1RSB", _spherical("worst", 1), _BLUE, _DASHED),
         ("Ising, 1RSB", vs.curve(ISING, "worst", alpha=_UP_TO_10), _BLACK, _SOLID),
     ):
         for y in ("gap", "overlap"):
@@ -154,7 +162,7 @@ def full_rsb() -> Sheet:
         Axis("largest gap", "log"),
     )
     alphas = np.geomspace(1, 1e6, 19)
-    bounds = vs.compare(SPHERICAL, alpha=alphas, rsb=0)
+    bounds = vs.compare(SPHERICAL, alpha=alphas, rsb=0, **_WORST_AND_BOUND)
     sheet.add(bounds, "worst-gap", ["spherical, RS"])
     sheet.add(vs.curve(SPHERICAL, "worst", alpha=alphas, rsb=1), "gap", ["spherical, 1RSB"])
     full = vs.curve(SPHERICAL, "worst", alpha=alphas, rsb="full")
