@@ -3,7 +3,10 @@
 import io
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
+
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 
 from versionspace import progress
 from versionspace.answer import Answer, OnFailure
@@ -88,8 +91,9 @@ def _reproduce(folder: PathLike, on_failure: OnFailure) -> Result:
             progress.advance()
         for make in FIGURES:
             sheet = make()
-            canvas: Any = draw_on_new_axes(sheet.figure()).figure
-            canvas.savefig(picture := io.BytesIO(), format="png", dpi=200)
+            draw_on_new_axes(sheet.figure(), canvas=(canvas := Figure(dpi=200)))
+            # In one pass, where `savefig` would go through the figure twice.
+            FigureCanvasAgg(canvas).print_png(picture := io.BytesIO())  # type: ignore[no-untyped-call]
             pictures[sheet.name] = picture.getvalue()
             files.write(f"{sheet.name}.png", pictures[sheet.name])
             files.write(f"{sheet.name}.csv", to_csv(sheet.data()).encode())
