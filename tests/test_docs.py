@@ -14,6 +14,7 @@ from docs.outputs import ROOT, renewed, run_in, script_of, shown_outputs
 
 # Another processor rounds differently, and a long chain or search magnifies that.
 DRAWS = re.compile(r"simulate|measure|--dimension")
+WITH_THE_PAPERS = [pytest.mark.slow, pytest.mark.xdist_group("reproduce")]  # which solve the same
 
 
 def gist(command, output):
@@ -55,7 +56,7 @@ def test_a_notebook_runs_and_draws(path, tmp_path):
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(name, marks=[pytest.mark.slow] if name == "reproduce" else [])
+        pytest.param(name, marks=WITH_THE_PAPERS if name == "reproduce" else [])
         for name in sorted(set(vs.__all__) - {"__version__"})
     ],
 )
