@@ -105,12 +105,7 @@ def prepare(
     sources = {o: row_values(table, o, given) for o, given in asked.items() if given is not None}
     roles = _named_roles(table, target, sources, ignore)
 
-    if not target.words:
-        levels, chosen = levels_of(target.values), [0]
-    else:
-        if classes is None and options.missing is None:
-            check_class_named_na(target.values, target.words)
-        levels, chosen = classes_of(target, classes)
+    levels, chosen = _chosen_classes(target, classes, options)
     notes = _label_notes(table, levels, chosen)
     rows = np.flatnonzero(np.isin(levels.codes, chosen))
     rows, members = _grouped(table, sources.get("groups"), rows, notes)
@@ -181,6 +176,15 @@ def prepare(
         duplicate_rows=len(rows) - len(np.unique(firsts)),
         notes=list(dict.fromkeys(notes)),
     )
+
+
+def _chosen_classes(target: RowValues, classes: Any, options: Reading) -> tuple[Levels, list[int]]:
+    """The label's values, and those of them that are studied."""
+    if not target.words:
+        return levels_of(target.values), [0]
+    if classes is None and options.missing is None:
+        check_class_named_na(target.values, target.words)
+    return classes_of(target, classes)
 
 
 def _group_columns(table: Table, found: Features, rows: Indices) -> list[GroupColumn]:

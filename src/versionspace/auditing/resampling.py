@@ -14,7 +14,7 @@ _JOB_FITS = 10  # labelings in one job of a scikit-learn classifier
 
 
 @dataclass(frozen=True)
-class _Job:
+class _FoldJob:
     place: int  # of the split
     chosen: Indices  # of the labelings
     learner: Learner
@@ -57,12 +57,12 @@ class Resampler:
         ]
         progress.advance(sum(len(labelings) - len(each) for each in wanted))
         jobs = (
-            _Job(place, chosen, *shared, labelings[chosen], splits[place])
+            _FoldJob(place, chosen, *shared, labelings[chosen], splits[place])
             for place, each in enumerate(wanted)
             for chosen in chunks(each, size)
         )
 
-        def keep(job: _Job, answer: tuple[Guesses, set[str]]) -> None:
+        def keep(job: _FoldJob, answer: tuple[Guesses, set[str]]) -> None:
             guesses, warnings = answer
             self.warnings.update(warnings)
             classes, scores = found[job.place]
@@ -73,6 +73,6 @@ class Resampler:
         return found
 
 
-def _do(job: _Job) -> tuple[Guesses, set[str]]:
+def _do(job: _FoldJob) -> tuple[Guesses, set[str]]:
     warned: set[str] = set()
     return job.learner.predict(job.inputs, job.groups, job.labelings, job.split, warned), warned

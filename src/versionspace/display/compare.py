@@ -35,7 +35,7 @@ _HEADINGS = {
 Place = tuple[Any, ...]  # the swept values and alpha
 
 
-class _Line(NamedTuple):
+class _SeriesLine(NamedTuple):
     """A series for large N, or a student at its largest simulated ``size``."""
 
     name: str
@@ -72,16 +72,16 @@ def _by_place(cells: MarkedCells, rows: pd.DataFrame) -> dict[Place, Any]:
     return dict(zip(places, cells.records(rows), strict=True))
 
 
-def _lines(cells: MarkedCells, table: pd.DataFrame) -> list[_Line]:
+def _lines(cells: MarkedCells, table: pd.DataFrame) -> list[_SeriesLine]:
     """The lines of the first screen, grouped by their quantity."""
     lines = []
     for (name,), rows in groups(table, ["series"]):
         if len(large := rows[rows["dimension"].isna()]):
-            lines.append(_Line(name, None, _by_place(cells, large)))
+            lines.append(_SeriesLine(name, None, _by_place(cells, large)))
         if rows["dimension"].notna().any() and not cells.series[name].bound:
             size = rows["dimension"].max()
             sized = rows[rows["dimension"].eq(size).fillna(False)]
-            lines.append(_Line(name, size, _by_place(cells, sized)))
+            lines.append(_SeriesLine(name, size, _by_place(cells, sized)))
     return sorted(lines, key=lambda line: [*_HEADINGS].index(cells.series[line.name].quantity))
 
 
@@ -104,7 +104,7 @@ def _short_table(cells: MarkedCells, table: pd.DataFrame, error: str) -> list[Bl
     return [Paragraph(caption, "caption"), short] if caption else [short]
 
 
-def _places(every: pd.DataFrame, simulated: Sequence[_Line], most: int) -> list[Place]:
+def _places(every: pd.DataFrame, simulated: Sequence[_SeriesLine], most: int) -> list[Place]:
     """At most that many places, among which some are simulated if any is."""
     decades = every[every["alpha"].isin(10.0 ** np.arange(7))]
     if len(every) > most == _MOST_PLACES and len(every.columns) == 1 and len(decades) >= 3:
@@ -117,7 +117,7 @@ def _places(every: pd.DataFrame, simulated: Sequence[_Line], most: int) -> list[
 
 
 def _row_for_each_line(
-    cells: MarkedCells, lines: list[_Line], kinds: list[str], places: list[Place], keys: Cells
+    cells: MarkedCells, lines: list[_SeriesLine], kinds: list[str], places: list[Place], keys: Cells
 ) -> TextTable:
     """The lines under the name of their quantity. The first name is in the heading."""
     rows: list[tuple[str, dict[Place, Any], str]] = []
@@ -148,7 +148,9 @@ def _row_for_each_line(
     return explained if has_room else TextTable(columns, keys=[first], words=[first])
 
 
-def _tuned_penalty(result: ResultData, line: _Line) -> list[tuple[str, dict[Place, Any], str]]:
+def _tuned_penalty(
+    result: ResultData, line: _SeriesLine
+) -> list[tuple[str, dict[Place, Any], str]]:
     """A row of the student's penalties, if the best was asked for."""
     asked = result.parameters.get("penalty")
     tuned = {
@@ -161,7 +163,7 @@ def _tuned_penalty(result: ResultData, line: _Line) -> list[tuple[str, dict[Plac
 
 
 def _row_for_each_place(
-    cells: MarkedCells, lines: list[_Line], kinds: list[str], places: list[Place], keys: Cells
+    cells: MarkedCells, lines: list[_SeriesLine], kinds: list[str], places: list[Place], keys: Cells
 ) -> TextTable:
     columns = dict(keys)
     for line, kind in zip(lines, kinds, strict=True):

@@ -79,7 +79,7 @@ def _renderable(
                 bullets.add_row("-", Text(printable(respell(item))))
             return bullets
         case TextTable():
-            return _prose_table(block, respell, room) if block.sentences else _Grid(block)
+            return _prose_table(block, respell, room) if block.sentences else _AlignedColumns(block)
 
 
 def _prose_table(table: TextTable, respell: Respell, room: int) -> rich.table.Table:
@@ -104,7 +104,7 @@ def _prose_table(table: TextTable, respell: Respell, room: int) -> rich.table.Ta
     return drawn
 
 
-class _Grid:
+class _AlignedColumns:
     """Columns of short cells. What does not fit goes into further blocks, which repeat the keys.
 
     Rich's own table would cut digits off instead, and takes a minute over 100,000 rows.

@@ -151,27 +151,27 @@ def _page(result: vs.Result) -> Page:
     return Page(page.title, [replace(page.blocks[0], text=text), *page.blocks[1:]])
 
 
-class Survey(NamedTuple):
+class Preview(NamedTuple):
     """A first look at a table. ``call`` reads it so."""
 
     call: Call
     is_transposed: bool
     columns: list[str]
     classes: dict[str, list[str]]  # of each column that could be a label, the likeliest first
-    preview: list[Block]
+    blocks: list[Block]
 
 
-def survey(call: Call) -> Iterator[Survey]:
+def preview(call: Call) -> Iterator[Preview]:
     """With no label yet to go by, the table is turned if only then a column has classes."""
-    found = _survey(call)
+    found = _preview(call)
     if not found.classes and "transpose" not in call.options:
         with suppress(vs.InputError):
-            turned = _survey(call.having(transpose=True))
+            turned = _preview(call.having(transpose=True))
             found = turned if turned.classes else found
     yield found
 
 
-def _survey(call: Call) -> Survey:
+def _preview(call: Call) -> Preview:
     table = call.table()
     counts, roles, notes = table.nunique(), table.attrs["roles"], table.attrs["notes"]
     few = [*counts.index[counts.between(2, min(_MOST_CLASSES, len(table) // 2))]]
@@ -180,5 +180,5 @@ def _survey(call: Call) -> Survey:
     corner = {str(name): [*map(cell_text, cells)] for name, cells in table.iloc[:5, :12].items()}
     alerts = [Alert(text) for text, level in notes if level == "warning"]
     others = Notes([text for text, level in notes if level != "warning"])
-    preview: list[Block] = [TextTable(corner), *alerts, others]
-    return Survey(call, table.index.name == "column", [*table.columns], classes, preview)
+    blocks: list[Block] = [TextTable(corner), *alerts, others]
+    return Preview(call, table.index.name == "column", [*table.columns], classes, blocks)

@@ -38,29 +38,29 @@ class TableForm(Form):
         super().__init__(settings)
         self.files = {n: _UPLOADS[key] for n in _BOXES if (key := str(settings.get(n))) in _UPLOADS}
         self.call: Call | None = None
-        self.survey: calls.Survey | None = None
+        self.preview: calls.Preview | None = None
         model = self.choice("model", {name: each.name for name, each in MODELS.items()})
         if "source" not in self.files:
             return
         reading = self._options("reading", options_of(ReadingOptions), AFTER_READING)
         reading["transpose"] = {"yes": True, "no": False}.get(str(settings.get("transpose")))
         job = read(Call("read_table", reading, files=self.files))
-        self.survey, self.place = None if self.faults else job.found(), "layout"
+        self.preview, self.place = None if self.faults else job.found(), "layout"
         self.faults += filter(None, [job.fault()])
-        found = "yes" if self.survey and self.survey.is_transposed else "no"
+        found = "yes" if self.preview and self.preview.is_transposed else "no"
         self.choice("transpose", ["no", "yes"], found, kind="radio", clears=["label"])
-        if self.survey:
+        if self.preview:
             declared = options_of(_REQUESTS[verb])
-            options = self._columns(self.survey, declared) | {"model": model}
+            options = self._columns(self.preview, declared) | {"model": model}
             options |= self._options("fitting", declared, {"label", *reading})
-            self.call = Call(verb, {**options, **self.survey.call.options}, files=self.files)
+            self.call = Call(verb, {**options, **self.preview.call.options}, files=self.files)
 
     def _options(self, place: str, declared: dict[str, OptionField], done: set[str]) -> Any:
         """A control for each option that has none of its own."""
         self.place, rest = place, (v for k, v in declared.items() if k not in done | _OWN)
         return {each.name: self.option(each) for each in rest if not each.option.is_python_only}
 
-    def _columns(self, found: calls.Survey, declared: dict[str, OptionField]) -> dict[str, Any]:
+    def _columns(self, found: calls.Preview, declared: dict[str, OptionField]) -> dict[str, Any]:
         names = {name: name for name in ("", *found.classes, *found.columns)}
         self.place, chosen = "run", dict[str, Any]()
         if "label_from" not in found.call.options:
@@ -103,7 +103,7 @@ def server(input: Inputs, output: Outputs, session: Session, state: State, jobs:
     verb = str(session.ns)  # the module's id
 
     def read(call: Call) -> Job:
-        return jobs.follow(session, verb, calls.survey, call, jobs.reader)
+        return jobs.follow(session, verb, calls.preview, call, jobs.reader)
 
     form = reactive.calc(lambda: TableForm(verb, state(), read))
 
@@ -161,9 +161,9 @@ def server(input: Inputs, output: Outputs, session: Session, state: State, jobs:
 
     @render.ui
     def preview() -> Tag | str:
-        if found := form().survey:
+        if found := form().preview:
             names = json.dumps(found.columns)
-            return tags.div(answers.page_html(found.preview), data_columns=names)
+            return tags.div(answers.page_html(found.blocks), data_columns=names)
         is_reading = "source" in form().files and not form().faults
         return "Reading the file…" if is_reading else _PRIVACY
 

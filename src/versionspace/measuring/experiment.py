@@ -87,7 +87,7 @@ def measure_learner(
     planned = sum(ROUNDS) * search_effort + on_curves
     trainer = Trainer(study, workers or free_cores(), planned, is_eager=workers is not None)
     with trainer, progress.task("fits", planned):
-        experiment = _Experiment(study, sampler, trainer)
+        experiment = _FitsSoFar(study, sampler, trainer)
         capacity = find_capacity(experiment.toss, max([most, *(sizes or ())]), search_effort)
         trainer.failure = ""  # the search tries sizes too small for many learners
         sizes = sorted(set(sizes or _default_sizes(capacity.value, most)))
@@ -110,7 +110,7 @@ def measure_learner(
 
 
 @dataclass
-class _Experiment:
+class _FitsSoFar:
     study: Study
     sampler: Sampler
     trainer: Trainer

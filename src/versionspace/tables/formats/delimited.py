@@ -49,7 +49,7 @@ def read_text(file: File, data: bytes, options: Reading, kind: str = "") -> Tabl
         mark = mark or _find_delimiter(first_lines(data, 100), options.decimal)
         if mark == " ":
             data = b"\n".join(b" ".join(line.split()) for line in data.split(b"\n"))
-        rows = _Text(data, mark, options.decimal).rows()
+        rows = _DelimitedText(data, mark, options.decimal).rows()
         origin = kind or f"{file.encoding} text separated by {_NAMES.get(mark, repr(mark))}"
         return table_in(rows, options, origin, file.notes)
 
@@ -144,7 +144,7 @@ def _outside_quotes(data: bytes, mark: str, edges: Indices, is_break: Flags) -> 
     return np.asarray(~is_inside)
 
 
-class _Text:
+class _DelimitedText:
     """A text's rows, measured by where their cells end: pandas pads a short row in silence."""
 
     def __init__(self, data: bytes, mark: str, decimal: str | None) -> None:

@@ -17,14 +17,14 @@ _FLAGGED_NAME = re.compile(r"([cmiw]?[CDNST]?|[CDNST][cmiw])(?<=.)#(.+)")
 _ASIDE = {"meta", "m", "ignore", "i", "weight", "w", "s", "string", "text", "t", "time"}
 
 
-class _Header(NamedTuple):
+class _Declarations(NamedTuple):
     mark: str
     names: list[str]
     flags: list[set[str]]  # of each column, with its type
     lines: int
 
 
-def _header(file: File) -> _Header | None:
+def _header(file: File) -> _Declarations | None:
     lines = [line.decode().rstrip("\n") for line in itertools.islice(io.BytesIO(file.utf8), 3)]
     if len(lines) < 3 or file.options.skip_rows is not None:
         return None
@@ -32,16 +32,16 @@ def _header(file: File) -> _Header | None:
     return _in_one_line(lines[0], mark) or _in_three_lines(lines, mark)
 
 
-def _in_one_line(line: str, mark: str) -> _Header | None:
+def _in_one_line(line: str, mark: str) -> _Declarations | None:
     cells = split_line(line, mark) if "#" in line else []
     found = [_FLAGGED_NAME.fullmatch(cell) for cell in cells]
     names = [each[2] if each else cell for each, cell in zip(found, cells, strict=True)]
     # A flag's "c" is the class and a type's "C" is continuous, so only the flag is kept.
     flags = [set(each[1].replace("C", "").lower() if each else "") for each in found]
-    return _Header(mark, names, flags, 1) if any(found) else None
+    return _Declarations(mark, names, flags, 1) if any(found) else None
 
 
-def _in_three_lines(lines: list[str], mark: str) -> _Header | None:
+def _in_three_lines(lines: list[str], mark: str) -> _Declarations | None:
     if re.search(rf"(^|{mark})-?[\d.]+({mark}|$)", lines[1][:1000]):  # a number is no type
         return None
     names, types, lists = (split_line(line, mark) for line in lines)
@@ -55,7 +55,7 @@ def _in_three_lines(lines: list[str], mark: str) -> _Header | None:
     if not (has_types and has_flags and is_typed and len(words) == len(types) == len(names) > 1):
         return None
     kinds = [{"d"} if " " in kind else {kind} - {"c"} for kind in types]
-    return _Header(mark, names, list(map(set.union, words, kinds)), 3)
+    return _Declarations(mark, names, list(map(set.union, words, kinds)), 3)
 
 
 def _read(file: File) -> Table:

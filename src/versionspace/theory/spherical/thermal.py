@@ -153,7 +153,7 @@ class ThermalSearch:
         """Raises NotConverged if some step gains LEAST_GAIN but no minimum is reached."""
         trail, self._trail = self._trail, []
         if trail and shell.at_ratio > 1 and abs(math.asin(shell.overlap) - trail[-1][0]) < _NEAR:
-            descent, start = _Descent(shell, self._hessian), _extrapolated(trail, shell)
+            descent, start = _StepDescent(shell, self._hessian), _extrapolated(trail, shell)
             found = descent.minimum(start)
             found = found and descent.minimum(found.x)  # BFGS stops a step short of Newton
             # Near RS the functional is too flat to trust a Hessian that was not measured.
@@ -163,7 +163,7 @@ class ThermalSearch:
         within = _glassy_within(shell) if shell.at_ratio < _FAR_FROM_ONSET else None
         if within is None and shell.at_ratio <= 1:
             return Verdict(False, None)
-        descent = _Descent(shell)
+        descent = _StepDescent(shell)
         for start in sorted(_starts(shell, within), key=lambda x: descent.evaluate(x)[0])[:3]:
             found = descent.minimum(start)
             if found and found.value < descent.lowest + LEAST_GAIN / 100:
@@ -174,7 +174,7 @@ class ThermalSearch:
         return Verdict(True, None)
 
     def _accepted(
-        self, descent: "_Descent", found: Minimum, trail: list[tuple[float, Floats]]
+        self, descent: "_StepDescent", found: Minimum, trail: list[tuple[float, Floats]]
     ) -> Verdict:
         shell = descent.shell
         self._trail = [*trail[-2:], (math.asin(shell.overlap), found.x - _rs_offset(shell))]
@@ -198,7 +198,7 @@ def _rs_offset(shell: ShellVolume) -> Floats:
     return np.array([math.log(shell.variance)] * 2 + [0.0])
 
 
-class _Descent:
+class _StepDescent:
     """f_RS - f in the variables of `_step`, and the lowest value met so far.
 
     The Hessian is measured by differences. One that is given is updated by BFGS instead.
