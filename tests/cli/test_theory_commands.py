@@ -53,6 +53,12 @@ def test_a_warning_is_printed_once(command, line, words, format):
     assert (run.out + run.err).split().count(words) == 1
 
 
+def test_an_opening_gives_a_student_s_error_once():
+    result = vs.compare(student="gibbs,hebb", alpha=5)
+    words = " ".join(result.details["summary"]["text"]).replace(".", " ").split()
+    assert (words.count("118"), words.count("163")) == (1, 1)
+
+
 def test_the_comparison_explains_itself(command):
     words = " ".join(command("compare --alpha 1,5 --rsb 1 --details").out.split())
     assert "1.178*" in words

@@ -35,7 +35,8 @@ def conclusion(
     errors = [*_consistent_statement(last, cold, error)]
     asked = [each for each in students if each.is_asked and not each.is_on_kept]
     others = asked if asked or gaps or errors else [s for s in students if not s.is_on_kept]
-    own = [*_students_statement(others, found, error)]
+    told = {"worst-consistent", "gibbs"} & cold.keys() if errors and _can_fit(last) else set()
+    own = [*_students_statement([s for s in others if s.name not in told], found, error)]
     narrower = [*_sparse_statement(found, bounds, error), *_kept_statement(found, students)]
     if own and errors:  # room for three
         gaps = gaps[:1]
@@ -135,11 +136,16 @@ def _gap_statements(
         )
 
 
+def _can_fit(last: Mapping[str, Record]) -> bool:
+    """Whether some student fits all the examples, as far as these rows know."""
+    return all(last.get(n, {}).get("status") != "empty" for n in ("worst-consistent", "gibbs"))
+
+
 def _consistent_statement(
     last: Mapping[str, Record], found: Mapping[str, Record], error: str
 ) -> Iterator[str]:
     """The guarantee for students with no training error, then the worst and the typical one."""
-    if any(last.get(name, {}).get("status") == "empty" for name in ("worst-consistent", "gibbs")):
+    if not _can_fit(last):
         best = found.get("bayes") or found.get("least-error")
         whose = "optimal prediction" if "bayes" in found else "student with the fewest mistakes"
         rest = f"; the {whose} has the {error} {_extreme(best, 'test_error')}" if best else ""
