@@ -4,8 +4,8 @@ The peer is hopsy's BilliardMALA on a standard normal in the same cone, at the b
 sizes. A draw is worth what it tells about the overlap with the teacher. Set-up is left out for
 both.
 
-For each wall a bounce takes two multiply-adds, a division (half of one with AVX-512) and four
-integer operations. It reads 12 bytes, 4 of them from the Gram matrix, and writes 8. The core's
+For each wall a bounce takes two multiply-adds, a division (half of one with AVX-512) and three
+integer operations. It reads 16 bytes, 4 of them from the Gram matrix, and writes 8. The core's
 limit is the time of those divisions alone, or of that traffic alone if it is longer.
 """
 
@@ -85,19 +85,18 @@ def race(
 
 def bounce_seconds(instance: Instance, steps: int) -> tuple[float, float]:
     """The time of one bounce, and the share of a step that bounces take."""
-    walls, fly, flights = Walls(instance), flight.fly, []
-    billiard = Billiard(walls, len(walls), CHAINS, np.random.default_rng(0))
+    walls = Walls(instance)
+    with mock.patch.object(flight, "travel", wraps=flight.travel) as travel:
+        billiard = Billiard(walls, len(walls), CHAINS, np.random.default_rng(0))
+    near, motion, _, _, [durations], *_ = travel.call_args.args
+    billiard.bounces, counts = 0, []
+    whole = seconds(lambda: [billiard.step() for _ in range(steps)], repeats=1)
 
-    def timed_fly(*arguments):
-        start = time.process_time()
-        bounces = fly(*arguments)
-        flights.append((time.process_time() - start, bounces))
-        return bounces
+    def fly():
+        counts.extend(flight.fly(near, motion, durations, 10**6) for _ in range(steps))
 
-    with mock.patch.object(flight, "fly", timed_fly):
-        whole = seconds(lambda: [billiard.step() for _ in range(steps)], repeats=1)
-    flying, bounces = np.sum(flights, axis=0)
-    return flying / bounces, flying / whole
+    each = seconds(fly, repeats=1) / sum(counts)
+    return each, each * billiard.bounces / whole
 
 
 def limit_seconds(walls: int, bounces: int = 100_000) -> float:

@@ -178,30 +178,26 @@ def by_sign(_typing: Any, signs: Any, if_positive: Any, otherwise: Any) -> Any:
 
 
 @_primitive
-def tagged(_typing: Any, value: Any, tag: Any, mask: Any) -> Any:
-    """``value`` with the low bits under ``mask`` replaced by ``tag``, which a maximum carries."""
+def tagged(_typing: Any, value: Any, tags: Any, mask: Any) -> Any:
+    """``value`` with the low bits under ``mask`` replaced by ``tags``, which a maximum carries."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        tags, masks = (_broadcast(builder, each, WIDTH) for each in arguments[1:])
-        kept = builder.and_(builder.bitcast(arguments[0], _INTS), builder.not_(masks))
+        bits, tags = (builder.bitcast(each, _INTS) for each in arguments[:2])
+        kept = builder.and_(bits, builder.not_(_broadcast(builder, arguments[2], WIDTH)))
         return builder.bitcast(builder.or_(kept, tags), arguments[0].type)
 
-    return _NUMBERS(_NUMBERS, types.int32, types.int32), emit
+    return _NUMBERS(_NUMBERS, _NUMBERS, types.int32), emit
 
 
 @_primitive
 def largest(_typing: Any, value: Any) -> Any:
-    """The bits and the lane of the largest number. None may be negative."""
+    """The bits of the largest number, which must not be negative."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         bits = builder.bitcast(arguments[0], _INTS)  # such floats sort as their bits do
-        most = _call(builder, f"llvm.vector.reduce.smax.v{WIDTH}i32", _INT, bits)
-        is_most = builder.icmp_signed("==", bits, _broadcast(builder, most, WIDTH))
-        lane = builder.cttz(builder.bitcast(is_most, ir.IntType(WIDTH)), cgutils.true_bit)
-        both = [builder.zext(each, ir.IntType(64)) for each in (most, lane)]
-        return context.make_tuple(builder, signature.return_type, both)
+        return _call(builder, f"llvm.vector.reduce.smax.v{WIDTH}i32", _INT, bits)
 
-    return types.UniTuple(types.int64, 2)(_NUMBERS), emit
+    return types.int32(_NUMBERS), emit
 
 
 @_primitive

@@ -70,16 +70,37 @@ def test_every_draw_is_consistent_and_nearly_independent(dimension, examples):
     assert effective_samples((draws @ instance.teacher).T) > 0.6 * 16 * 60
 
 
+def test_a_mean_of_draws_is_more_precise_than_of_independent_ones():
+    draws = chain_draws(trial(40, 80)[1], steps=33, thinning=1)
+    of_independent = draws.var(axis=(0, 1)).sum() / 33
+    assert draws.mean(axis=0).var(axis=0, ddof=1).sum() < 0.8 * of_independent
+
+
+@pytest.mark.parametrize("thickness", [1e-2, 1e-3])
+def test_a_thin_wedge_is_sampled_although_rounding_grows_with_the_bounces(thickness):
+    """Two walls that nearly face each other leave the angle between them uniform."""
+    instance = trial(6, 2)[1]
+    basis = np.linalg.qr(np.random.default_rng(0).standard_normal((6, 2)))[0].T
+    normals = np.array([[thickness / 2, 1], [thickness / 2, -1]]) @ basis
+    wedge = replace(instance, teacher=basis[0], patterns=normals, labels=np.ones(2))
+    along, across = basis @ chain_draws(wedge, steps=120, thinning=3).reshape(-1, 6).T
+    shares = across / along / thickness + 0.5
+    assert 0 < shares.min() < shares.max() < 1
+    assert stats.kstest(shares, "uniform").pvalue > 1e-3
+
+
 def test_a_flight_with_too_many_bounces_is_given_up():
-    gram = np.zeros((2, flight.LANES), dtype=np.float32)
-    gram[:, :2] = [[1, -1], [-1, 1]]  # two parallel walls, 1 apart
-    margins = np.full((2, flight.LANES), 0.5, dtype=np.float32)
-    speeds = np.zeros_like(margins)
-    speeds[:, :2] = [-1, 1]
-    durations, pushes = np.array([2.0, 200.0]), np.zeros((2, 2), dtype=np.float32)
-    assert flight.fly(gram, 0, margins, speeds, durations, 50, pushes) == 2 + 50
-    assert durations.tolist() == [2, 0]
-    assert pushes.T.tolist() == [[1, 3], [0, 0]]
+    signs = np.resize(np.float32([1, -1]), (1, flight.LANES))  # two parallel walls, 1 apart
+    tags = flight.tags_for(flight.LANES)
+    near = flight.NearWalls(signs, signs.T @ signs, *tags, np.ones(1), signs[0])
+    margins, speeds = np.full((16, flight.LANES), 0.5, np.float32), np.repeat(signs, 16, axis=0)
+    pushes, kicks = np.zeros((2, flight.LANES, 16), np.float32)
+    motion = flight.Motion(margins, speeds, pushes, kicks, np.zeros(16, bool))
+    durations = np.float32([200] + [2] * 15)
+    assert flight.fly(near, motion, durations, 50) == 50 + 15 * 2
+    assert motion.is_lost.tolist() == [True] + [False] * 15
+    assert signs[0] @ pushes[:, 1] == pytest.approx((3 - 1) / 5**0.5, abs=1e-4)
+    assert flight.fly(near, motion, np.float32([200] + [0] * 15), 50) == 0
 
 
 @pytest.mark.parametrize(("rows", "depth", "columns"), [(8, 1, 16), (24, 300, 48)])

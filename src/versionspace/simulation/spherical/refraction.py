@@ -7,7 +7,7 @@ import numpy as np
 
 from versionspace.numerics.arrays import Floats
 from versionspace.simulation.jit import aligned_zeros, jit
-from versionspace.simulation.spherical.flight import LANES, MOST_ABREAST, TINY, faster, tag_mask
+from versionspace.simulation.spherical.flight import LANES, TINY, faster, tags_for
 from versionspace.simulation.vectors import (
     WIDTH,
     Singles,
@@ -17,10 +17,10 @@ from versionspace.simulation.vectors import (
     largest,
     load,
     store,
-    tagged,
 )
 
 _FAR = 1e9  # stands for no wall
+_MOST_ABREAST = 16
 _CACHED_EXAMPLES = 1600  # the fields, speeds and walls of so many stay in the first-level cache
 
 
@@ -45,13 +45,14 @@ def deflections(
     state = aligned_zeros((6, chains, len(gram)), np.float32)
     state[0, :, :examples], state[1, :, :examples] = fields, speeds - leaps[:, None] / 2 * fields
     edges = np.array([-_FAR, *walls, _FAR], dtype=np.float32)
-    _refract(gram, tag_mask(len(gram)), edges, rises.copy(), powers, leaps, count, state)
+    _refract(gram, *tags_for(len(gram)), edges, rises.copy(), powers, leaps, count, state)
     return state[4:, :, :examples]
 
 
 @jit(fastmath={"contract", "nsz"})
 def _refract(
     gram: Singles,
+    tags: Singles,
     mask: int,
     edges: Singles,
     rises: Floats,
@@ -71,7 +72,6 @@ def _refract(
     levels = np.empty((chains, padded), np.int32)
     queue, nexts, crossings, leaps_left = np.empty((4, chains), np.int64)
     times, kicks, remaining = np.empty((3, chains))
-    rates = np.empty((MOST_ABREAST, WIDTH), np.float32)
     for c in range(chains):
         queue[c], nexts[c], crossings[c], leaps_left[c] = c, 0, 0, count
         times[c], kicks[c], remaining[c] = 0.0, 0.0, leaps[c]
@@ -84,9 +84,9 @@ def _refract(
                 levels[c, i] += is_past
                 lows[c, i] = below if is_past else lows[c, i]
                 highs[c, i] = above if is_past else highs[c, i]
-    flying, zero = chains, filled(0.0)
+    flying, zero, tiny = chains, filled(0.0), filled(TINY)
     while flying:
-        abreast = min(flying, MOST_ABREAST, 1 + _CACHED_EXAMPLES // padded)
+        abreast = min(flying, _MOST_ABREAST, 1 + _CACHED_EXAMPLES // padded)
         for turn in range(abreast):
             chain = np.uintp(queue[turn])
             own, row = queue[turn] * padded, nexts[chain] * padded
@@ -100,18 +100,14 @@ def _refract(
                 store(fields, j, g)
                 store(speeds, i, u)
                 store(speeds, j, v)
-                m = by_sign(u, load(highs, i) - f, f - load(lows, i))
-                n = by_sign(v, load(highs, j) - g, g - load(lows, j))
-                rate = faster(larger(u, zero - u), m, larger(v, zero - v), n)
-                best = larger(tagged(rate, group, mask), best)
-            store(rates, turn * WIDTH, best)
+                m = larger(by_sign(u, load(highs, i) - f, f - load(lows, i)), tiny)
+                n = larger(by_sign(v, load(highs, j) - g, g - load(lows, j)), tiny)
+                u, v = larger(u, zero - u), larger(v, zero - v)
+                best = larger(faster(u, m, v, n, tags, group * LANES, mask), best)
+            nexts[chain] = largest(best) & mask
         for turn in range(abreast):
-            bits, lane = largest(load(rates, turn * WIDTH))
             chain = np.uintp(queue[turn])
-            first = np.uintp((bits & mask) * LANES + lane)
-            second = first + np.uintp(WIDTH)
-            early, late = _wait(state, chain, first), _wait(state, chain, second)
-            nexts[chain], times[chain] = first + np.uintp(WIDTH * (late < early)), min(early, late)
+            times[chain] = _wait(state, chain, np.uintp(nexts[chain]))
         for turn in range(abreast - 1, -1, -1):
             chain = np.uintp(queue[turn])
             if crossings[chain] > 1000 + 100 * padded:

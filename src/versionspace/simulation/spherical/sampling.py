@@ -29,7 +29,7 @@ from versionspace.simulation.spherical.tempering import CHAINS, MIXED_BELOW, Tem
 from versionspace.simulation.spherical.walls import Walls
 
 _GIBBS_STEPS = 32
-# The mean of M draws errs more than the true mean by a share near 1/(2M), here 1/4000.
+# The mean of M independent draws errs more than the true mean by a share near 1/(2M), here 1/4000.
 _BAYES_STEPS = 128
 _SOFT_BAYES_STEPS = 64
 _FEWEST_STEPS = 8
@@ -141,9 +141,9 @@ def _billiard_cost(setting: Setting, steps: int) -> Cost:
     dimension, examples = setting.dimension, setting.examples
     near, steps = near_walls(dimension, examples), 12 + steps
     checked = min(examples, 2 * dimension**1.5) if near < examples else 0
-    bounces = min(0.45 * examples, 2.6 * dimension)
-    per_wall = 1e-10 if near < 2000 else 2e-10  # past that size the Gram matrix leaves the cache
-    flight = 3e-6 + bounces * (1.5e-8 + near * per_wall) + 5e-11 * dimension * (near + 2 * checked)
+    bounces = min(0.4 * examples, 1.6 * dimension)
+    per_wall = 1.6e-10 if near < 2000 else 2e-10  # past that size the Gram matrix leaves the cache
+    flight = 3e-6 + bounces * (5e-9 + near * per_wall) + 4e-11 * dimension * (near + 2 * checked)
     setup = 3e-11 * near**2 * dimension + examples * (2e-7 + 2e-9 * dimension)
     size = 4 * near**2 + 8 * dimension * near + 50 * examples
     if setting.problem.patterns.family == "binary":  # repeats are compared in two copies
@@ -239,10 +239,13 @@ def _sample_cone(
     directions = unit(np.array([teacher, rng.standard_normal(teacher.size)]))
     watched: list[Floats] = []
 
+    def watch(points: Floats) -> None:
+        keep(points)
+        watched.append(directions @ points.T)
+
     def extend(times: int) -> _ConeRun:
         while len(watched) < times * steps:
-            keep(points := billiard.step())
-            watched.append(directions @ points.T)
+            watch(billiard.step())
         cosines, probed = np.stack(watched, axis=-1)
         angles = np.arccos(cosines.clip(-1, 1))
         return _ConeRun(angles, disagreement(angles, probed) if billiard.is_precise else math.inf)

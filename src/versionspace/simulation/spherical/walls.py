@@ -10,7 +10,7 @@ from versionspace.numerics.arrays import Floats
 from versionspace.simulation.records import Instance
 from versionspace.simulation.sources import unit
 
-_ROWS_AT_ONCE = 512
+_ROWS_AT_ONCE = 128
 
 
 class Walls:
@@ -54,6 +54,6 @@ class Walls:
             reach = np.linalg.norm(points - self.teacher, axis=1).max()
             last = int(np.searchsorted(self.clearances, reach, side="right"))
             for start in range(first, last, _ROWS_AT_ONCE):
-                rows = self._order[start : min(start + _ROWS_AT_ONCE, last)]
-                inside &= (points @ self._patterns[rows].T * self._scales[rows]).min(axis=1) > 0
+                ranks = slice(start, min(start + _ROWS_AT_ONCE, last))
+                inside &= (self.normals(ranks) @ points.T).min(axis=0) > 0
         return inside
