@@ -89,13 +89,12 @@ def bounce_seconds(instance: Instance, steps: int) -> tuple[float, float]:
     with mock.patch.object(flight, "travel", wraps=flight.travel) as travel:
         billiard = Billiard(walls, len(walls), CHAINS, np.random.default_rng(0))
     near, motion, _, _, [durations], *_ = travel.call_args.args
-    billiard.bounces, counts = 0, []
+    billiard.bounces = 0
     whole = seconds(lambda: [billiard.step() for _ in range(steps)], repeats=1)
-
-    def fly():
-        counts.extend(flight.fly(near, motion, durations, 10**6) for _ in range(steps))
-
-    each = seconds(fly, repeats=1) / sum(counts)
+    flight.fly(near, motion, durations, 10**6)  # loads the kernel
+    start = time.process_time()
+    bounces = sum(flight.fly(near, motion, durations, 10**6) for _ in range(steps))
+    each = (time.process_time() - start) / bounces
     return each, each * billiard.bounces / whole
 
 

@@ -71,9 +71,9 @@ def test_every_draw_is_consistent_and_nearly_independent(dimension, examples):
 
 
 def test_a_mean_of_draws_is_more_precise_than_of_independent_ones():
-    draws = chain_draws(trial(40, 80)[1], steps=33, thinning=1)
-    of_independent = draws.var(axis=(0, 1)).sum() / 33
-    assert draws.mean(axis=0).var(axis=0, ddof=1).sum() < 0.8 * of_independent
+    draws = chain_draws(trial(60, 120)[1], steps=66, thinning=1)
+    of_independent = draws.var(axis=(0, 1)).sum() / 66
+    assert draws.mean(axis=0).var(axis=0, ddof=1).sum() < 0.7 * of_independent
 
 
 @pytest.mark.parametrize("thickness", [1e-2, 1e-3])
