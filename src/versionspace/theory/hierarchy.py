@@ -35,6 +35,7 @@ _NEGLIGIBLE = 1e-9
 _PASSING_PRECISION = 1e-5
 _DOUBLING_PRECISION = 2e-4  # which is a sixtieth of the limit's uncertainty
 _REMEMBERED = 8  # solutions along a curve
+_LOWER = np.tri(_REMEMBERED)
 
 
 class Solved(Protocol):
@@ -199,7 +200,7 @@ def _last_gain(found: Sequence[Solved]) -> float:
 
 
 class WarmStarts:
-    """The last few solutions along a curve, from which the next is extrapolated."""
+    """The last few solutions along a curve, latest first, from which the next is extrapolated."""
 
     def __init__(self) -> None:
         self._known: list[tuple[float, Floats]] = []
@@ -207,17 +208,24 @@ class WarmStarts:
     def add(self, place: float, x: Floats) -> None:
         # Points that crowd together would magnify each other's errors.
         kept = [pair for pair in self._known if abs(place - pair[0]) > 1e-5]
-        self._known = [*kept, (place, x)][-_REMEMBERED:]
+        self._known = [(place, x), *kept][:_REMEMBERED]
 
-    def guess(self, place: float, most: int = _REMEMBERED) -> Floats | None:
-        """Lagrange's polynomial through the last ``most``, unless that is a leap in the dark."""
-        if not self._known or abs(place - self._known[-1][0]) > 1.5:
+    def guess(self, place: float) -> Floats | None:
+        """Lagrange's polynomial through the latest points, unless that is a leap in the dark.
+
+        It takes in one more for as long as that halves the correction. Beyond, it would only
+        magnify the errors of hasty solutions.
+        """
+        if not self._known or abs(place - self._known[0][0]) > 1.5:
             return None
-        places, points = map(np.array, zip(*self._known[-most:], strict=True))
-        gaps, distances = places[:, None] - places, place - places
-        factors = np.divide(distances, gaps, out=np.ones_like(gaps), where=gaps != 0)
-        guess: Floats = factors.prod(axis=1).dot(points)
-        return guess if np.abs(guess - points[-1]).max() < 1 else None
+        places, points = map(np.array, zip(*self._known, strict=True))
+        gaps = places[:, None] - places
+        factors = np.divide(place - places, gaps, out=np.ones(gaps.shape), where=gaps != 0)
+        guesses = (factors.cumprod(axis=1).T * _LOWER[: len(places), : len(places)]).dot(points)
+        changes = np.abs(guesses[1:] - guesses[:-1]).max(axis=1).tolist()
+        stalls = (n for n in range(1, len(changes)) if changes[n] > changes[n - 1] / 2)
+        guess: Floats = guesses[next(stalls, -1)]
+        return guess if np.abs(guess - points[0]).max() < 1 else None
 
 
 class Continuation:
@@ -305,11 +313,7 @@ class Continuation:
         origin = 0.0 if place is None else problem.origin(found, steps)
 
         def starts() -> Iterator[Floats]:
-            # A polynomial through many points magnifies the errors of hasty solutions.
-            if (
-                place is not None
-                and (guess := warm.guess(place, 3 if precision else _REMEMBERED)) is not None
-            ):
+            if place is not None and (guess := warm.guess(place)) is not None:
                 yield origin + guess
             yield from problem.starts(found, steps)
 

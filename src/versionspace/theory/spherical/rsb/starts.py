@@ -20,7 +20,10 @@ WEAK = (0.382, 1.48, 5.16, 2.19, 10.6, 3.65)
 STRONG = (0.182, 0.73, 0.286, 0.2, 0.223, 1.1, 0.244)
 SPLIT = (1.11, 0.0516, 0.234, 0.445, 0.712, 0.245, 1.32, 0.363, 0.309, 2.44)
 REFINED = (0.556, 0.657, 0.206, 1.94, 0.906, 0.507, 0.699, 0.37, -1.31)
-TRIPLED = (-0.025, 0.083, -0.739, -0.297, -1.33, -0.833, -0.826, 0.433, -0.679, 0.543, -0.41, 0.687)
+TRIPLED = (
+    *(-0.015, 0.082, -0.0293, -1.37, -0.247, 1.79, -0.845, -0.872, -1.32),
+    *(-1.77, 0.512, 2.5, -1.71, 0.627, 2.79, -1.91, 0.808, 4.1),
+)
 DOUBLED = (-0.09, 0.49, -0.349, -0.147, 0.02, -0.034, 0.529, 0.122, 0.041, -0.022, -0.006, -0.098)
 DOUBLED_EDGE = (-1.97, 2.6, -1.71, 1.0, 0.228, -0.253, -5.23, 5.8, 0.985, -0.421, 3.73, -3.45)
 
@@ -83,8 +86,9 @@ def split(ansatz: Ansatz, fit: Sequence[float] = SPLIT) -> Ansatz:
 
 
 def tripled(ansatz: Ansatz, fit: Sequence[float] = TRIPLED) -> Ansatz:
-    """Three steps from one: each 1 - q and each c is the old one times a power of D."""
-    changes = np.array(fit).reshape(2, 3, 2) @ [1, math.log(ansatz.D())]
+    """Three steps from one: each log(1 - q) and log c moves by a function of log D."""
+    log_D = math.log(ansatz.D())
+    changes = np.array(fit).reshape(2, 3, 3) @ (1, log_D, 1 / (1 + log_D))
     return _staircase(ansatz, *np.exp(_logs(ansatz) + changes))
 
 

@@ -308,7 +308,6 @@ class Symmetric:
             I0, I2 = (part.reshape(2, -1, 3).sum(axis=2).cumsum(axis=1) for part in (p, p * h * h))
             I0[0], I2[0] = np.maximum(I0[0], 1e-300), np.maximum(I2[0], 1e-300)
             rows.append([*np.log([depths[1:], I2[0], I0[0]]), I0[1] / I0[0], I2[1] / I2[0]])
-        table = np.full((5, len(TAUS), max(len(row[0]) for row in rows) + 1), np.inf)
-        for i, row in enumerate(rows):  # a short one repeats its end
-            table[:, i, :-1] = np.take(row, range(table.shape[-1] - 1), axis=1, mode="clip")
-        return table
+        most = max(len(row[0]) for row in rows)
+        padded = [np.pad(row, [(0, 0), (0, most - len(row[0]))], mode="edge") for row in rows]
+        return np.pad(np.stack(padded, axis=1), [(0, 0), (0, 0), (0, 1)], constant_values=np.inf)
