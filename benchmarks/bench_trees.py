@@ -26,13 +26,13 @@ def figures(unit: float) -> Iterator[Figure]:
 
 def worst_curves(unit: float) -> Iterator[Figure]:
     code = "vs.curve('{}:{}', 'worst,worst-consistent', alpha='0.1:100:40:log')".format
-    for name, sizes in {"parity": (2, 3, 10, 100), "committee": (3, 5, 9)}.items():
+    for name, sizes in {"parity": (2, 3, 10, 100), "committee": (3, 5, 9, 101)}.items():
         for hidden in sizes:
             work = f"40 points of both worst students, {name}, K = {hidden}"
             took = fresh_seconds(SETUP, code(name, hidden), repeats=1) / unit
             yield Figure(work, took, "B", at_most=3 if hidden <= 3 else 10)
-    memory = peak_megabytes(SETUP + code("parity", 100))
-    yield Figure("The same for the parity machine, K = 100, peak memory", memory, "MB", at_most=500)
+        memory = peak_megabytes(SETUP + code(name, sizes[-1]))
+        yield Figure(f"The same, {name}, K = {sizes[-1]}, peak memory", memory, "MB", at_most=500)
 
 
 def searches(unit: float) -> Iterator[Figure]:
@@ -53,7 +53,7 @@ def typical_curves(unit: float) -> Iterator[Figure]:
         code = f"vs.curve(vs.ParityMachine('{hidden}'), alpha='5:1e6:100:log', branch='metastable')"
         work = f"100 points of the parity machine, K = {hidden}"
         yield Figure(work, fresh_seconds(SETUP, code) / unit, "B", at_most=1 / 5)
-    for hidden, target, repeats in [(5, 2, 3), (7, None, 3), (9, 1.5, 3)]:
+    for hidden, target, repeats in [(5, 2, 3), (7, None, 3), (9, 1.5, 3), (101, None, 1)]:
         code = f"vs.curve(vs.CommitteeMachine({hidden}), 'gibbs,bayes', alpha='1e-3:1e6:100:log')"
         work = f"100 points of the committee, gibbs and bayes, K = {hidden}"
         yield Figure(work, fresh_seconds(SETUP, code, repeats) / unit, "B", at_most=target)

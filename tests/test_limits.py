@@ -33,8 +33,6 @@ PAST_A_LIMIT = {
         "vs.curve(sphere, 'logistic', penalty=1e-30)": "too small to resolve",
         "vs.sweep(vs.curve, sphere, 'hinge', over={'penalty': [1, 1e-30]})": "too small to resolve",
         "vs.curve(vs.ParityMachine('1e999999999'))": "from 1 to 1,000,000",
-        "vs.curve(vs.CommitteeMachine(11))": "committee of 11 units cannot be computed",
-        "vs.compare(vs.CommitteeMachine(999_999))": "units cannot be computed",
         "vs.compare(sphere, vc_ratio=1e10)": "`vc_ratio` is 10000000000, out of range",
         "vs.profile(sphere, alpha='1:2:100000', overlap='0:1:100000')": "the limit is 100,000",
         "vs.profile(sphere, beta=2e6)": "`beta` is 2000000, out of range",

@@ -29,9 +29,13 @@ def test_reference_values(name, hidden, alpha, value):
     assert bound(vs.ParityMachine(hidden), name, alpha) == pytest.approx(value, abs=1e-7)
 
 
-def test_with_few_examples_the_first_moment_takes_its_limit_of_small_c():
-    at_a_small_c = 0.610758277  # from the same implementation
-    assert at_a_small_c - 2e-6 < bound("parity:2", FIRST_MOMENT, 2) < at_a_small_c
+@pytest.mark.parametrize(
+    ("hidden", "alpha", "value"),
+    [(2, 2, 0.6107569975), (10, 20, 0.08629266677), (10**6, 100, 0.01539669214)],
+)
+def test_the_first_moment_takes_its_limit_of_small_c_where_that_is_least(hidden, alpha, value):
+    """The values are from nested quadrature with 25 digits, in which the load rises with c."""
+    assert bound(vs.ParityMachine(hidden), FIRST_MOMENT, alpha) == pytest.approx(value, abs=1e-9)
 
 
 @pytest.mark.parametrize("hidden", [1, 5, 10**6])

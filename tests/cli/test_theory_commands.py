@@ -86,7 +86,6 @@ def test_the_comparison_explains_itself(command):
         ("curve --machine parity", "Add --hidden"),
         ("curve --machine parity --hidden 2.5", "whole number"),
         ("curve --machine committee --hidden 4", "odd"),
-        ("curve --machine committee --hidden 100001", "inf"),
         ("curve --machine isng", "Did you mean 'ising'"),
         ("curve --student gibs", "Did you mean 'gibbs'"),
         ("curve --machine parity --hidden 3 --student hebb", "gibbs, bayes"),

@@ -21,7 +21,6 @@ from versionspace.number_lists import real_list
 from versionspace.options import options_of
 from versionspace.theory.records import Request
 from versionspace.theory.solve import bound_route, curve_route, profile_route
-from versionspace.theory.trees.committee import MOST_UNITS
 from versionspace.verbs.compare import CompareRequest
 from versionspace.verbs.problem_request import ProblemRequest, StudentSettings
 from versionspace.verbs.sweep import PARTS
@@ -80,7 +79,7 @@ class CurveForm(Form):
         self.place, own = "problem", ("student", "series", "dimension", "hidden", "sweep", *PARTS)
         asked: dict[str, Any] = {"machine": self.choice("machine", [*MACHINES], clears=own)}
         if asked["machine"] == "committee":
-            counts = [*map(str, range(1, MOST_UNITS + 1, 2)), "inf"]
+            counts = ["1", "3", "5", "7", "9", "21", "101", "inf"]
             asked["hidden"] = self.choice("hidden", counts, "3", clears=["dimension"])
         elif "hidden" in machine_keys(MACHINES[asked["machine"]]):
             asked["hidden"] = self._number("hidden", HIDDEN, 3, clears=["dimension"])

@@ -1,5 +1,6 @@
 import itertools
 import math
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -7,13 +8,12 @@ from scipy import special
 from scipy.stats import qmc
 
 from tests.theory.curves import column, rule, solve
-from versionspace.errors import InputError
 from versionspace.model.machines import CommitteeMachine
 from versionspace.model.problem import problem_from
 from versionspace.numerics.quadrature import panels
 from versionspace.theory.records import Request
 from versionspace.theory.trees import committee, majority
-from versionspace.theory.trees.committee import Committee
+from versionspace.theory.trees.committee import Committee, SampledCommittee
 
 ALPHAS = np.geomspace(1e-3, 1e6, 28)
 NINE = pytest.param(9, marks=pytest.mark.slow)
@@ -130,6 +130,26 @@ def test_the_profile_peaks_at_the_gibbs_overlap(hidden):
     assert rows[2].entropy == pytest.approx(state.entropy)
 
 
-def test_too_many_units_are_refused_with_the_nearest_request():
-    with pytest.raises(InputError, match="Give `hidden` 9, the largest that can, or inf"):
-        points(11, 1)
+@pytest.mark.slow
+def test_the_sampled_averages_give_the_exact_curves_within_their_uncertainty():
+    alphas = np.geomspace(0.01, 1e4, 40)
+    trees = [
+        (tree, tree.solve(alphas, 1e-3, (3 + alphas) ** 2))
+        for tree in (Committee(9), SampledCommittee(9))
+    ]
+    for vote in (False, True):
+        exact, sampled = (list(tree.points(g, alphas, vote=vote)) for tree, g in trees)
+        assert (abs(column(sampled) - column(exact)) < column(sampled, "uncertainty")).all()
+
+
+@pytest.mark.parametrize("hidden", [5, 301])
+def test_the_chance_of_a_majority_against_a_convolution(hidden):
+    means = np.array([-8, -3.5, -0.4, 0.1, 1, 4, 9])
+    mixes = [[1, 1, 1, 1, 1, 1, 1], [30, 1, 0, 1, 0, 1, 30], [9, 1, 0, 0, 0, 0, 9]]
+    rng = np.random.default_rng(0)
+    counts = np.vstack([rng.multinomial(hidden, mix / np.sum(mix), 20) for mix in mixes])
+    votes = special.ndtr(np.outer(means, [-1, 1]))
+    expected = [
+        reduce(np.convolve, votes.repeat(row, axis=0))[hidden // 2 + 1 :].sum() for row in counts
+    ]
+    assert majority.chance(hidden, counts, means) == pytest.approx(expected, abs=2e-9)

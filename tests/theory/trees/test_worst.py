@@ -9,8 +9,9 @@ from scipy import special
 import versionspace as vs
 from versionspace.theory.trees.worst import students
 from versionspace.theory.trees.worst.ansatz import TreeAnsatz
+from versionspace.theory.trees.worst.committee import LargeCommittee, SmallCommittee
 from versionspace.theory.trees.worst.consistent import ONE_STEP
-from versionspace.theory.trees.worst.examples import FINE, CommitteeNetwork, ParityNetwork
+from versionspace.theory.trees.worst.examples import FINE, ParityNetwork
 from versionspace.theory.trees.worst.saddle import FORBIDDEN, Objective
 
 BOTH = "worst,worst-consistent"
@@ -38,6 +39,7 @@ def marks(machine, **options):
         ("parity:1000000", "worst-consistent", {100: 0.0150449862}, 1e-5),
         ("committee:3", "worst-consistent", {2: 0.605649573, 10: 0.164403452}, 1e-6),
         pytest.param("committee:5", "worst-consistent", {5: 0.395594879}, 5e-4, marks=slow),
+        pytest.param("committee:9", "worst-consistent", {10: 0.197552421}, 5e-4, marks=slow),
     ],
 )
 def test_reference_values_with_one_step(machine, student, values, tolerance):
@@ -114,10 +116,10 @@ def test_the_worst_student_of_three_units_jumps_to_the_overlap_0():
 def test_one_unit_is_the_perceptron():
     perceptron = gaps("spherical", BOTH, 5, rsb=1)
     assert gaps("parity:1", BOTH, 5, rsb=1).tolist() == perceptron.tolist()
-    for network in (ParityNetwork(1, 1), CommitteeNetwork(1)):  # and so say the trees' equations
-        start = TreeAnsatz(0.3, 5.0, 0.0, FORBIDDEN, math.atanh(math.cos(math.pi * perceptron[1])))
-        load = Objective(network).refined(start.coordinates(), ONE_STEP).value
-        assert math.exp(load) == pytest.approx(5, rel=1e-5)
+    start = TreeAnsatz(0.3, 5.0, 0.0, FORBIDDEN, math.atanh(math.cos(math.pi * perceptron[1])))
+    found = Objective(ParityNetwork(1, 1)).refined(start.coordinates(), ONE_STEP)
+    loads = found.value, Objective(LargeCommittee(1)).precise(found.x)
+    assert np.exp(loads) == pytest.approx(5, rel=1e-5)  # and so say the trees' equations
 
 
 def sampled_energy(network, ansatz):
@@ -139,7 +141,7 @@ def sampled_energy(network, ansatz):
 
 @pytest.mark.parametrize(
     ("network", "tau"),
-    [(ParityNetwork(3), 0.7), (CommitteeNetwork(3), -0.4), (CommitteeNetwork(5), -0.4)],
+    [(ParityNetwork(3), 0.7), (SmallCommittee(), -0.4), (LargeCommittee(5), -0.4)],
 )
 def test_an_example_costs_what_its_definition_says(network, tau):
     ansatz = TreeAnsatz(0.4, 6.0, 0.0, 1.5, tau)
@@ -148,8 +150,51 @@ def test_an_example_costs_what_its_definition_says(network, tau):
     assert abs(found - mean) < 3.5 * error < 0.06 * -mean
 
 
+@pytest.mark.parametrize(("y", "tau"), [(FORBIDDEN, -1.0), (FORBIDDEN, 6.0), (1.0, -0.2)])
+def test_a_sample_of_three_units_agrees_with_the_product_rule(y, tau):
+    ansatz = TreeAnsatz(0.3, 20.0, 0.0, y, tau)
+    exact, sampled = (
+        network.energy(ansatz, network.quadrature(ansatz, FINE))
+        for network in (SmallCommittee(), LargeCommittee(3))
+    )
+    assert sampled == pytest.approx(exact, rel=3e-3)
+
+
+@pytest.mark.parametrize("y", [0.5, 3.0])
+def test_many_lifted_fields_share_one_cost(y):
+    """With m = 1, G is ln E Z, which needs no inner sample. One product for psi is 10% too high."""
+    network, ansatz = LargeCommittee(101), TreeAnsatz(0.25, 200.0, 1.0, y, 0.0)
+    fields = np.sort(np.random.default_rng(0).standard_normal((50_000, 101)), axis=1)
+    costs = ansatz.c / 2 * (np.minimum(fields[:, 50:], 0) ** 2).sum(axis=1)
+    mended = np.maximum(np.exp(-costs[costs > 0]) - math.exp(-y), 0).mean() / 2
+    found = math.exp(network.energy(ansatz, network.quadrature(ansatz, FINE)))
+    assert found - (1 + math.exp(-y)) / 2 == pytest.approx(mended, rel=0.015)
+
+
+@pytest.mark.parametrize("hidden", [2, 3, 100])
+def test_two_steps_lie_below_the_law_by_about_its_uncertainty(hidden):
+    machine = vs.ParityMachine(hidden)
+    before, after = vs.curve(machine, "worst", alpha=[100, 1e4]).table.itertuples()
+    shortfall = marks(machine)["worst-gap-limit"] / 10 - before.gap
+    assert (before.method, after.method) == ("2RSB", "full-RSB limit")
+    assert 0.4 < 100 * shortfall / (1e4 * after.uncertainty) < 1
+
+
+def test_the_law_is_not_called_a_bound():
+    notes = " ".join(vs.curve("parity:2", "worst", alpha=1e4).notes)
+    assert "is no bound" in notes
+    assert "upper bounds" not in notes
+
+
+@pytest.mark.parametrize("hidden", [1000, 91059])
+def test_one_step_for_many_units_stays_above_the_law(hidden):
+    machine, alphas = vs.ParityMachine(hidden), np.array([1e3, 1e5])
+    ratios = gaps(machine, "worst", alphas, rsb=1) * alphas**0.5 / marks(machine)["worst-gap-limit"]
+    assert 1 < ratios[0] < ratios[1] < 1.1
+
+
 @pytest.mark.parametrize(
-    "machine", ["parity:2", *(pytest.param(m, marks=slow) for m in ("parity:100", "committee:5"))]
+    "machine", ["parity:2", *(pytest.param(m, marks=slow) for m in ("parity:100", "committee:21"))]
 )
 def test_every_value_lies_between_gibbs_and_its_bounds(machine):
     alphas = [1e-3, 0.2, 0.3, 0.9, 3, 4.02, 4.5, 7, 12, 300, 1e6]

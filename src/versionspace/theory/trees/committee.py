@@ -1,22 +1,22 @@
 """Learning curves of the tree committee machine. They are smooth: S has a single maximum."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 from numpy.polynomial import Chebyshev
 
-from versionspace.errors import InputError
 from versionspace.numerics.arrays import Floats
 from versionspace.theory.pointwise import in_batches
 from versionspace.theory.records import Curve, Point, Request
 from versionspace.theory.spherical import typical
 from versionspace.theory.trees import majority
 from versionspace.theory.trees.parity_series import Parity
-from versionspace.theory.trees.tree import TreeTheory, unit_error_at
+from versionspace.theory.trees.tree import TreeTheory, overlap_at, unit_error_at
 
-MOST_UNITS = 9  # two more units cost ten times as much
+_SAMPLED_ROWS, _SAMPLED_ACCURACY = 2**15, 2e-3  # of the error, or of what it lacks to 1/2
 _ANGLES = 20
 # The nodes that give the entropy and the vote to 3e-8, for narrow, medium and wide fields.
 _NODES = {
@@ -64,6 +64,36 @@ class Committee(TreeTheory):
         return majority.disagreement(hidden, delta)
 
 
+class SampledCommittee(TreeTheory):
+    """More units. Their averages are those of a perceptron with the same Gibbs error, nearly.
+
+    They are exactly so at both ends of the curve, and for K -> infinity. A sample gives the small
+    factor that is left.
+    """
+
+    def label_entropy(self, g: Floats) -> Floats:
+        return np.asarray(self._corrected(g)[0])
+
+    def alpha(self, g: Floats) -> Floats:
+        step = 1e-3
+        fall = self.label_entropy(g * math.exp(-step)) - self.label_entropy(g * math.exp(step))
+        return np.asarray(overlap_at(g) ** 2 * 2 * step / fall)
+
+    def error(self, g: Floats, *, vote: bool) -> Floats:
+        if vote:
+            return np.asarray(self._corrected(g)[1])
+        return majority.disagreement(int(self.hidden), unit_error_at(g))
+
+    def points(self, g: Floats, alphas: Floats, *, vote: bool) -> Iterator[Point]:
+        for point in super().points(g, alphas, vote=vote):
+            size = min(point.error, 0.5 - point.error)
+            yield replace(point, uncertainty=_SAMPLED_ACCURACY * size)
+
+    def _corrected(self, g: Floats) -> Floats:
+        factors = 1 + _bumps(int(self.hidden), g) @ _bump_heights(int(self.hidden))
+        return np.asarray(_of_perceptron(self.error(g, vote=False)) * factors.T)
+
+
 class WideCommittee(TreeTheory):
     """K -> infinity. The sum of the votes is normal: a perceptron's field, at overlap 1 - 2 delta.
 
@@ -88,12 +118,8 @@ class WideCommittee(TreeTheory):
 def _tree(hidden: float) -> TreeTheory:
     if math.isinf(hidden):
         return WideCommittee(hidden)
-    if hidden > MOST_UNITS:
-        raise InputError(
-            f"A committee of {hidden} units cannot be computed to tolerance. "
-            f"Give `hidden` {MOST_UNITS}, the largest that can, or inf, the limit of many units. "
-            f"`simulate` takes {hidden}."
-        )
+    if hidden > max(_NODES):  # two more units would cost ten times as much
+        return SampledCommittee(hidden)
     return OneUnit(1) if hidden == 1 else Committee(hidden)
 
 
@@ -120,6 +146,27 @@ def _vote_table(hidden: int) -> Chebyshev:
         return 1 / (g * math.tan(math.pi * majority.vote_error(hidden, g, _nodes(hidden, g)[1])))
 
     return _table(ratio)
+
+
+@cache
+def _bump_heights(hidden: int) -> Floats:
+    """The `_bumps` that best fit D and the error of the vote, over the perceptron's, less 1."""
+    gs = np.exp(np.arange(-0.5, math.log(hidden) + 3, 0.25))
+    samples = np.array([majority.sampled_averages(hidden, g, _SAMPLED_ROWS) for g in gs.tolist()])
+    excess = samples[:, 1:] / _of_perceptron(samples[:, 0]).T - 1
+    return np.asarray(np.linalg.lstsq(_bumps(hidden, gs), excess)[0], dtype=float)
+
+
+def _bumps(hidden: int, g: Floats) -> Floats:
+    """Smooth enough to average out a sample's noise, up to where one unit at a time is in doubt."""
+    x = g[:, None] / np.geomspace(1, hidden, math.ceil(math.log(hidden)) + 1)
+    return np.asarray(x**4 / (1 + x**2) ** 2.5)
+
+
+def _of_perceptron(error: Floats) -> Floats:
+    """D and the error of the vote, for the perceptron whose Gibbs student has this error."""
+    q, spread = np.cos(math.pi * error), 2 * np.sin(math.pi / 2 * error) ** 2
+    return np.array([typical.label_entropy(q, spread), np.arctan2(spread**0.5, q**0.5) / math.pi])
 
 
 def _table(function: Callable[[float, float], float]) -> Chebyshev:

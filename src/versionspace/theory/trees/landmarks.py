@@ -9,7 +9,6 @@ from scipy import special
 
 from versionspace.model.machines import SphericalPerceptron
 from versionspace.model.problem import Problem
-from versionspace.model.students import Student
 from versionspace.theory.records import Landmark, Request
 from versionspace.theory.spherical import worst_landmarks
 from versionspace.theory.spherical.typical_landmarks import bayes_limit, error_limit
@@ -40,11 +39,6 @@ def parity_storage(request: Request) -> list[Landmark]:
 
 def committee_storage(request: Request) -> list[Landmark]:
     return [students.capacity(request)]
-
-
-def unmet_size(problem: Problem, student: Student | None) -> str | None:
-    """The condition of the committee's capacity, which is known to diverge with K."""
-    return None if math.isinf(problem.machine.units) else students.unmet_size(problem, student)
 
 
 def worst_limits(request: Request) -> list[Landmark]:

@@ -2,7 +2,8 @@
 
 Both are means of a function of P, the probability of a majority when unit i says +1 with
 probability H(x_i), and the x_i are independent normals of width g. Each x_i takes a Gauss rule
-made for that width. The order of the units does not matter, so the sum runs over multisets.
+made for that width. The order of the units does not matter, so the sum runs over multisets. Many
+units have too many of those, and take a sample.
 """
 
 import math
@@ -14,6 +15,7 @@ from scipy import linalg, special
 
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.gaussian import density, tail
+from versionspace.theory.trees import cubature
 
 _SQUEEZE = 2.3 * math.sqrt(2)  # the Gauss rule is in erf(x/this), which has a bounded range
 _DEEPEST = 40.0  # P below exp(-this) adds nothing
@@ -26,25 +28,73 @@ _FIRST, _LAST = math.sqrt(_OFFSET + math.log(2)), math.sqrt(_OFFSET + _DEEPEST) 
 
 def disagreement(hidden: int, delta: Floats) -> Floats:
     """The chance that two majorities differ, if each unit does with the chance ``delta``."""
-    flips, chances = np.arange(hidden + 1), delta[:, None]
-    return np.asarray((chances**flips * (1 - chances) ** (hidden - flips)) @ _outweighing(hidden))
+    degrees, weights = spectrum(hidden)
+    errors = []
+    for each in delta.tolist():
+        log_rho = math.log1p(-min(2 * each, 2 - 2 * each, 1 - 1e-16))
+        felt = degrees.searchsorted(40 / max(-log_rho, 1e-300))  # higher ones are uncorrelated
+        least = (weights[felt:].sum() - weights[:felt] @ np.expm1(degrees[:felt] * log_rho)) / 2
+        errors.append(least if each < 0.5 else 1 - least)
+    return np.array(errors)
 
 
 @cache
-def _outweighing(hidden: int) -> Floats:
-    """For each number of units that disagree: its ways, times the chance that they decide."""
-    ways = []
-    for flips in range(hidden + 1):
-        (differ, differ_share), (agree, agree_share) = _walk(flips), _walk(hidden - flips)
-        outweighs = differ_share @ (differ[:, None] > agree) @ agree_share
-        ways.append(math.comb(hidden, flips) * outweighs)
-    return np.array(ways)
+def spectrum(hidden: int) -> tuple[Floats, Floats]:
+    """The odd degrees k, and the majority's Fourier weight at each.
+
+    Two majorities whose units have the correlation rho have the sum of the weights times rho^k.
+    """
+    degrees = np.arange(1.0, hidden + 1, 2)
+    k = degrees[:-1]
+    weights = np.cumprod(np.append(1, k**2 * (hidden - k) / ((k + 1) * (k + 2) * (hidden - k - 1))))
+    return degrees, weights / weights.sum()
 
 
-def _walk(steps: int) -> tuple[Floats, Floats]:
-    """The sizes of a sum of random signs, and their probabilities."""
-    ups = np.arange(steps + 1.0)
-    return np.abs(2 * ups - steps), special.binom(steps, ups) / 2**steps
+def chance(hidden: int, counts: Floats, means: Floats) -> Floats:
+    """P, to 1e-9, for each row of counts of the units that say +1 with the chance Phi(mean).
+
+    The sum of the votes has the characteristic function prod (cos w + i m sin w), with m the mean
+    vote, and its sign is a square wave. So the work does not grow with K.
+    """
+    votes = special.erf(means / math.sqrt(2))
+    lead, width = counts @ votes, np.sqrt(counts @ (1 - votes**2))
+    found, is_open = (lead > 0).astype(float), (np.abs(lead) < 6.5 * width + 14) & (width > 5e-5)
+    if not is_open.any():
+        return found
+    # Half the wave's period, which no sum may reach.
+    span = 2 * math.ceil(min((np.abs(lead) + 6.5 * width)[is_open].max() + 14, hidden + 1) / 4) * 2
+    w = math.pi / span * np.arange(1, span // 2, 2)
+    w = w[np.sin(w) * width[is_open].min() < 6.5]
+    logs = np.log(np.cos(w) + 1j * votes[:, None] * np.sin(w))
+    waves = np.exp(counts[is_open] @ logs.real) * np.sin(counts[is_open] @ logs.imag)
+    found[is_open] = np.clip(0.5 + waves @ (2 / (span * np.sin(w))), 0, 1)
+    return found
+
+
+def given_signs(hidden: int, slope: float) -> cubature.Favour:
+    """Roughly the chance of a majority of Phi(slope t), from the sum of the signs of t."""
+    kept = 2 / math.pi * math.atan(slope)
+    rate = 1.6 * kept / math.sqrt(hidden * (1 - kept**2) + 0.5)
+    return lambda lead: special.expit(rate * lead)
+
+
+def sampled_averages(hidden: int, g: float, rows: int) -> Floats:
+    """E 2 P (1 - P), E h(P) and E min(P, 1 - P), from one sample, whose noise they share."""
+    aye = given_signs(hidden, g)
+    outer = cubature.majority_sample(
+        hidden,
+        cubature.Scales(min(2 / g, 2), min(8 / g, cubature.FARTHEST), 0.13),
+        rows,
+        sway=lambda t: (1 + (g * t / 2) ** 2) ** -1.5,
+        importance=lambda lead: np.sqrt(aye(lead) * aye(-lead)),
+    )
+    p = _minority(chance(hidden, outer.counts, g * outer.nodes))
+    values = (
+        2 * p * (1 - p),
+        special.entr(p) + special.entr(1 - p),
+        _smoothed_minority(g)(np.log(p)),
+    )
+    return np.asarray(np.array(values) @ outer.weights / (outer.weights.sum() if g < 2 else 1))
 
 
 def label_entropy(hidden: int, g: float, nodes: int) -> float:

@@ -54,8 +54,7 @@ _worst_committee = partial(
     _worst,
     "committee",
     supports=replace(_GAUSSIAN, condition=students.unmet_size),
-    reason="Noise, other patterns and an infinite committee have not been derived, and a large one "
-    "cannot be computed to tolerance.",
+    reason="Noise, other patterns and an infinite committee have not been derived.",
 )
 _capacity = partial(_landmarks, main=("capacity",), options=("rsb",))
 _worst_limits = partial(
@@ -102,9 +101,8 @@ ROUTES: tuple[TheoryRoute, ...] = (
         "committee",
         "capacity",
         landmarks.committee_storage,
-        supports=replace(_ANY_LABELS, condition=landmarks.unmet_size),
+        supports=_ANY_LABELS,
         references=_SCHWARZE,
-        reason="A larger committee's cannot be computed to tolerance; it grows without limit.",
         is_promised=True,
     ),
     _worst_limits("committee", "worst-limits", landmarks.worst_limits),

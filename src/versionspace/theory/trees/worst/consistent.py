@@ -9,23 +9,22 @@ All branches have the same overlap. That unequal ones do no worse is checked, bu
 """
 
 import math
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from versionspace.numerics.arrays import Floats
-from versionspace.numerics.roots import NotConverged
+from versionspace.numerics.roots import NotConverged, root
 from versionspace.theory.trees.worst import symmetric
 from versionspace.theory.trees.worst.ansatz import FAMILIES, SPREAD, STIFFNESS, TAU, TreeAnsatz
 from versionspace.theory.trees.worst.examples import COARSE, Network, ParityNetwork
 from versionspace.theory.trees.worst.saddle import FORBIDDEN, Objective, Saddle
-from versionspace.theory.trees.worst.track import Track
+from versionspace.theory.trees.worst.track import Track, lagrange_weights
 
 ONE_STEP, TWO_STEPS = [SPREAD, STIFFNESS], [SPREAD, STIFFNESS, FAMILIES]
-# Below this alpha the clusters grow too narrow to resolve, and breaking gains less than 5e-4.
-SYMMETRIC_BELOW = 0.25
 
 _MOST_CORRECTIONS = 8
-_STEP = 0.3  # of the lattice in tau
+_STEP, _SAMPLED_STEP = 0.3, 0.4  # of the lattice in tau
 _AT_CHANCE = 1e-7  # an error this close to 1/2 needs no search
 _TOO_FLAT = 1e-4  # and this close to it, the load is too flat for Newton's method
 _MOST_UNITS_WITH_FAMILIES = 3  # with more, families gain nothing where the error is not 1/2
@@ -71,11 +70,14 @@ def capacity(network: Network, steps: int) -> Saddle:
     return min(found, published, key=lambda saddle: saddle.value)
 
 
+@lru_cache(maxsize=1024)  # the gap starts from it
 def worst_consistent(network: Network, alpha: float, steps: int) -> Extreme:
     """With one step of breaking, or the lower of that and two."""
-    if alpha < SYMMETRIC_BELOW:
+    if alpha < network.symmetric_below:
         tau = symmetric.consistent_tau(network, alpha)
         return Extreme(tau, network.error(tau), 0.0, 0)
+    if network.is_sampled:
+        return _interpolated(network, alpha)
     if not isinstance(network, ParityNetwork):
         return _one_step(network, alpha)
     has_learned = math.log(alpha) >= capacity(network, steps).value
@@ -113,7 +115,9 @@ def _track(network: Network, steps: int) -> Track:
     if steps == 2:
         return Track(solve, _STEP / 3, 1, capacity(ParityNetwork(network.hidden), 2).x)
     if not isinstance(network, ParityNetwork):
-        return Track(solve, _STEP, 0, capacity(network, 1).x)
+        return Track(
+            solve, _SAMPLED_STEP if network.is_sampled else _STEP, 0, capacity(network, 1).x
+        )
     # Each branch makes an angle near 2/K with the teacher's, whatever the number of branches.
     start = TreeAnsatz(0.3, 10.0, 0.0, FORBIDDEN, 0.0).coordinates()
     return Track(solve, _STEP, round(math.log(network.hidden) / _STEP) + (network.sign > 0), start)
@@ -136,8 +140,9 @@ def _crossing(network: Network, alpha: float, steps: int) -> Extreme | None:
         if (far.value < goal) != (near.value < goal):
             break
         index, near = index + heading, far
-    share = (goal - near.value) / (far.value - near.value)
-    return _polished(network, alpha, steps, near.x + share * (far.x - near.x))
+    low = min(index, index + heading)
+    share = root(lambda share: track.between(low, share).value - goal, 0, 1, xtol=1e-5)
+    return _polished(network, alpha, steps, track.between(low, share).x)
 
 
 def _near_chance(network: Network, alpha: float, steps: int, last: Saddle) -> Extreme:
@@ -162,7 +167,7 @@ def _polished(network: Network, alpha: float, steps: int, x: Floats) -> Extreme:
     offset = goal
     if not network.signed and x[TAU] < 2 * _STEP:  # so flat that the correction is needed at once
         offset += load.value(x, network.quadrature(TreeAnsatz.at(x), COARSE)) - load.precise(x)
-    free = [] if network.is_rough else ONE_STEP if steps == 1 else TWO_STEPS
+    free = ONE_STEP if steps == 1 else TWO_STEPS
     found = Objective(network, offset=offset).solve(x, free, "zero")
     ansatz = found.ansatz
     for _ in range(_MOST_CORRECTIONS):
@@ -171,7 +176,44 @@ def _polished(network: Network, alpha: float, steps: int, x: Floats) -> Extreme:
         ansatz = ansatz._replace(tau=ansatz.tau - excess / found.slope)
         error = network.error(ansatz.tau)
         # The coarse rule gives the slope to a few percent, which must leave no trace.
-        if abs(error - before) < (2e-3 if network.is_rough else 2e-4) * min(error, 1 - error):
+        if abs(error - before) < 2e-4 * min(error, 1 - error):
             fall = abs((network.error(ansatz.tau + 1e-6) - error) / 1e-6 / found.slope)
             return Extreme(ansatz.tau, error, 0.0, steps, ansatz, min(fall, 1.0))
     raise NotConverged("the coarse and the fine quadrature disagree")
+
+
+def _interpolated(network: Network, alpha: float) -> Extreme:
+    """A cubic through the nearest nodes. It is smooth, and a sampled rule is no more accurate."""
+    track, goal = _track(network, 1), math.log(alpha)
+    low = _last_below(lambda index: _node(track, index).value, goal, 0)
+    low = _last_below(partial(_precise_load, network), goal, low)
+    # No node lies deeper among the narrow clusters than it must.
+    first = low - (_precise_load(network, low) > math.log(network.symmetric_below))
+    indices = range(first, first + 4)
+    loads = [_precise_load(network, index) for index in indices]
+    weights = lagrange_weights(loads, goal)
+    ansatz = TreeAnsatz.at(weights @ [_node(track, index).x for index in indices])
+    fall = network.error(low * track.step) - network.error((low + 1) * track.step)
+    fall /= loads[low + 1 - first] - loads[low - first]
+    return Extreme(ansatz.tau, network.error(ansatz.tau), 0.0, 1, ansatz, fall)
+
+
+def _last_below(rising: Callable[[int], float], goal: float, index: int) -> int:
+    while rising(index + 1) <= goal:
+        index += 1
+    while rising(index) > goal:
+        index -= 1
+    return index
+
+
+@lru_cache(maxsize=1024)
+def _precise_load(network: Network, index: int) -> float:
+    if not index:
+        return capacity(network, 1).value
+    return Objective(network).precise(_node(_track(network, 1), index).x)
+
+
+def _node(track: Track, index: int) -> Saddle:
+    if found := track[index]:
+        return found
+    raise NotConverged("the branch of saddle points was lost")

@@ -16,9 +16,10 @@ from versionspace.theory.trees.worst.ansatz import COST, STIFFNESS, TAU, TreeAns
 from versionspace.theory.trees.worst.consistent import ONE_STEP, TWO_STEPS, Extreme
 from versionspace.theory.trees.worst.examples import COARSE, Network, ParityNetwork
 from versionspace.theory.trees.worst.saddle import Objective, Saddle
-from versionspace.theory.trees.worst.track import Track
+from versionspace.theory.trees.worst.track import Track, lagrange_weights
 
-_STEP = 0.3  # of the lattice in ln(alpha)
+_STEP, _SAMPLED_STEP = 0.3, 0.6  # of the lattice in ln(alpha)
+_NEVER_GIVEN_UP = 25.0  # at a higher y the peak gains less than a sampled rule resolves
 _ORTHOGONAL = 5e-3  # a parity machine's peak with a smaller tau has merged with R = 0
 _NO_LEANING_ABOVE = 6.5  # of alpha, for K = 2 and 3
 _JUMP_BETWEEN = {3: (5.3, 5.7), 4: (5.52, 5.58)}  # brackets of alpha
@@ -27,7 +28,7 @@ _MOST_UNITS_TRACKED = 8  # with more, the peak is always next to the edge
 
 def worst_gap(network: Network, alpha: float, steps: int) -> Extreme:
     """One step decides where the student lies. A second is taken if that is at R = 0."""
-    if alpha < consistent.SYMMETRIC_BELOW:
+    if alpha < network.symmetric_below and not network.is_sampled:
         tau, train_error = symmetric.largest_gap(network, alpha)
         return Extreme(tau, network.error(tau), train_error, 0)
     if network.signed or math.log(alpha) < consistent.capacity(network, steps).value:
@@ -86,8 +87,8 @@ def _beyond_capacity(objective: Objective, alpha: float, steps: int) -> Saddle:
         m, C = 0.35, C * (1.6 + 2 / y**0.8) / 0.35
         start = TreeAnsatz(min((1.5 + 15 / y**1.8) / C, 0.2), C, m, 0.9 * y / m, 0.0)
         found = objective.refined(start.coordinates(), [*TWO_STEPS, COST])
-    elif hidden == 2 or alpha > 300:  # a second minimum, with a large q0, wins in the end
-        start = TreeAnsatz(min(1.5 / hidden**2, 0.3), 3 * C, 0.0, 1.5 * y, 0.0)
+    elif hidden == 2 or (hidden == 3 and alpha > 300):  # a minimum with a large q0 may win
+        start = TreeAnsatz(0.3 if hidden == 2 else 0.17, 3 * C, 0.0, 1.5 * y, 0.0)
         found = objective.refined(start.coordinates(), [*ONE_STEP, COST])
     else:
         found = plain
@@ -97,7 +98,9 @@ def _beyond_capacity(objective: Objective, alpha: float, steps: int) -> Saddle:
 def _leaning(network: Network, alpha: float, steps: int) -> Extreme | None:
     """The highest peak at which the error is above 1/2, with one step; None if there is none."""
     if network.signed:
-        return _near_edge(network, alpha, steps) if alpha < 1 else _tracked(network, alpha)
+        if alpha < _leaves_edge(network):
+            return _near_edge(network, alpha, steps)
+        return (_interpolated if network.is_sampled else _tracked)(network, alpha)
     if network.hidden <= 3:
         return _tracked(network, alpha)
     # Towards the capacity the peak closes in on the edge, and for K = 4 it does so by a jump.
@@ -107,25 +110,60 @@ def _leaning(network: Network, alpha: float, steps: int) -> Extreme | None:
     return max(filter(None, found), key=lambda each: each.gap, default=None)
 
 
+def _leaves_edge(network: Network) -> float:
+    """From about this alpha on, the peak is far enough from the edge to be tracked."""
+    return math.exp(consistent.capacity(network, 1).value) / 2.5 if network.is_sampled else 1.0
+
+
+def _interpolated(network: Network, alpha: float) -> Extreme | None:
+    """A cubic in ln(alpha) through the nearest nodes, as for the consistent student."""
+    track = _track(network)
+    place = math.log(alpha / _leaves_edge(network)) / track.step
+    indices = range(first := max(math.floor(place) - 1, 0), first + 4)
+    peaks = [peak for index in indices if (peak := track[index])]
+    if len(peaks) < len(indices):
+        return None
+    weights = lagrange_weights(indices, place)
+    ansatz = TreeAnsatz.at(weights @ [peak.x for peak in peaks])
+    gap = math.exp(weights @ [math.log(_precise_gap(network, index)) for index in indices])
+    return _student(alpha, ansatz, network.error(ansatz.tau), gap)
+
+
+@lru_cache(maxsize=1024)
+def _precise_gap(network: Network, index: int) -> float:
+    peak = _track(network)[index]
+    assert peak is not None
+    alpha = _leaves_edge(network) * math.exp(index * _SAMPLED_STEP)
+    return Objective(network, alpha).precise(peak.x)
+
+
 def _tracked(network: Network, alpha: float) -> Extreme | None:
-    found = _track(network).at(math.log(alpha), is_rough=network.is_rough)
+    found = _track(network).at(math.log(alpha))
     return found and _at_peak(network, alpha, found)
 
 
 def _near_edge(network: Network, alpha: float, steps: int) -> Extreme | None:
     """The peak next to the worst consistent student."""
     edge = consistent.worst_consistent(network, alpha, steps)
-    start = edge.ansatz and _with_cost(network, edge.ansatz)
-    if not start or start.y > network.quadrature(start, COARSE).ceiling:
+    start = _with_cost(alpha, edge)
+    if not (start and edge.ansatz) or (network.is_sampled and start.y > _NEVER_GIVEN_UP):
+        return edge
+    rule = network.quadrature(edge.ansatz, COARSE)
+    if start.y > rule.ceiling:
         return edge  # it makes too few mistakes to tell
     try:
         # At the edge itself the clusters would shrink away, so they are held until it is left.
-        found = _peak(network, alpha, start.coordinates(), [])
-        if not network.signed:  # the committee's would only follow the coarse rule's errors
-            found = _peak(network, alpha, found.x)
+        if network.signed:
+            # It gains less than the rule's error, which cancels if the same rule places the edge.
+            load = math.exp(Objective(network).value(edge.ansatz.coordinates(), rule))
+            peak = Objective(network, load, rule=rule).solve(start.coordinates(), [], "peak")
+            found = _student(alpha, peak.ansatz, network.error(peak.ansatz.tau), peak.value)
+        else:
+            peak = _peak(network, alpha, _peak(network, alpha, start.coordinates(), []).x)
+            found = _at_peak(network, alpha, peak)
     except NotConverged:
         return None
-    return max(_at_peak(network, alpha, found), edge, key=lambda each: each.gap)
+    return max(found, edge, key=lambda each: each.gap)
 
 
 def _at_peak(network: Network, alpha: float, peak: Saddle) -> Extreme:
@@ -141,11 +179,13 @@ def _student(alpha: float, ansatz: TreeAnsatz, error: float, gap: float) -> Extr
 
 @lru_cache(maxsize=32)
 def _track(network: Network) -> Track:
-    """The peak along ln(alpha), from alpha = 1."""
-    edge = consistent.worst_consistent(network, 1.0, 1).ansatz
-    assert edge is not None
-    start = _with_cost(network, edge).coordinates()
-    return Track(lambda place, x: _peak(network, math.exp(place), x), _STEP, 0, start)
+    """The peak along ln(alpha), from where it leaves the edge."""
+    origin, step = _leaves_edge(network), _SAMPLED_STEP if network.is_sampled else _STEP
+    start = _with_cost(origin, consistent.worst_consistent(network, origin, 1))
+    assert start is not None
+    return Track(
+        lambda place, x: _peak(network, origin * math.exp(place), x), step, 0, start.coordinates()
+    )
 
 
 def _peak(network: Network, alpha: float, start: Floats, free: list[int] = ONE_STEP) -> Saddle:
@@ -155,10 +195,6 @@ def _peak(network: Network, alpha: float, start: Floats, free: list[int] = ONE_S
     return found
 
 
-def _with_cost(network: Network, edge: TreeAnsatz) -> TreeAnsatz:
+def _with_cost(alpha: float, edge: Extreme) -> TreeAnsatz | None:
     """The worst consistent student, with the y at which a further turn gains what it costs."""
-    rule, load = network.quadrature(edge, COARSE), Objective(network)
-    turned = edge._replace(tau=edge.tau + 1e-3 * network.away)
-    lost = load.value(edge.coordinates(), rule) - load.value(turned.coordinates(), rule)
-    gained = network.error(turned.tau) - network.error(edge.tau)
-    return edge._replace(y=-network.energy(edge, rule) * abs(lost) / gained)
+    return edge.ansatz and edge.ansatz._replace(y=edge.ansatz.entropy() / (alpha * edge.fall))

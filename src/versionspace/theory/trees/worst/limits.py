@@ -12,10 +12,10 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
-from scipy import special
 
 from versionspace.numerics.quadrature import panels
 from versionspace.numerics.roots import root
+from versionspace.theory.trees import majority
 
 # From ln(rho): the outputs' correlation, and its first two derivatives with rho.
 Correlation = Callable[[float], tuple[float, float, float]]
@@ -85,15 +85,12 @@ def _continuous_part(correlation: Correlation, angle: float) -> float:
 
 def _majority(hidden: int) -> Correlation:
     """The sum of rho^k times the majority's Fourier weight of each odd degree k."""
-    half, degrees = hidden // 2, np.arange(1.0, hidden + 1, 2)
-    log_coefficients = _log_choose(half, degrees // 2) - _log_choose(2 * half, degrees - 1)
-    log_weights = _log_choose(hidden, degrees) + 2 * log_coefficients
-    weights = np.exp(log_weights - special.logsumexp(log_weights))
+    degrees, weights = majority.spectrum(hidden)
 
     def correlation(log_rho: float) -> tuple[float, float, float]:
         k = degrees[: degrees.searchsorted(40 / -log_rho) + 2]
         terms, rho = weights[: len(k)] * np.exp(k * log_rho), math.exp(log_rho)
-        return terms.sum(), terms @ k / rho, terms @ (k * (k - 1)) / rho**2
+        return terms.sum(), float(terms @ k) / rho, float(terms @ (k * (k - 1))) / rho**2
 
     return correlation
 
@@ -101,7 +98,3 @@ def _majority(hidden: int) -> Correlation:
 def _wide_majority(log_rho: float) -> tuple[float, float, float]:
     rho, rest = math.exp(log_rho), -math.expm1(2 * log_rho)
     return 2 / math.pi * math.asin(rho), 2 / math.pi / rest**0.5, 2 / math.pi * rho / rest**1.5
-
-
-def _log_choose(n: int, k: np.ndarray) -> np.ndarray:
-    return np.asarray(-math.log(n + 1) - special.betaln(n - k + 1, k + 1))

@@ -17,7 +17,7 @@ import numpy as np
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.newton import Jet
 from versionspace.numerics.roots import NotConverged
-from versionspace.theory.trees.worst.ansatz import COST, TAU, TreeAnsatz
+from versionspace.theory.trees.worst.ansatz import COST, SPREAD, TAU, TreeAnsatz
 from versionspace.theory.trees.worst.examples import COARSE, FINE, Network, Quadrature
 
 # With "zero" the overlap moves until the value is 0, and with "peak" until it is largest.
@@ -31,9 +31,12 @@ _HIGHEST = TreeAnsatz(1 - 1e-5, math.inf, 1.0, 1e12, math.inf).coordinates()
 # Below these the functional flattens out towards replica symmetry, and has no minimum.
 _EDGE = TreeAnsatz(1e-30, 1e-3, 0.0, 1e-5, -math.inf).coordinates()
 _MOST_STEPS = 40
-_DIFFERENCE = 3e-4
 _STALE = 0.4  # a rule is made anew this far from where it was made
-_TOLERANCE = 2e-7
+# The step of the differences and the tolerance of the value, for a product rule and a sampled one.
+_EXACT, _SAMPLED = (3e-4, 2e-7), (2e-2, 1.5e-4)
+# Where breaking gains little, the load has a valley so flat that a sample's noise would lead the
+# search out of it. So a weak spring draws the search, but not the value, to the usual p of 0.2.
+_SPRING, _USUAL_SPREAD = 0.006, -1.4
 
 
 class Saddle(NamedTuple):
@@ -53,6 +56,7 @@ class Objective:
     network: Network
     alpha: float | None = None
     offset: float = 0.0
+    rule: Quadrature | None = None  # for a search that stays close to where this was made
 
     def value(self, x: Floats, rule: Quadrature) -> float:
         ansatz = TreeAnsatz.at(x)
@@ -69,23 +73,24 @@ class Objective:
         found = self.solve(start, free)
         return found._replace(value=self.precise(found.x))
 
-    def solve(
-        self, start: Floats, free: list[int], aim: Aim = "minimum", tolerance: float = _TOLERANCE
-    ) -> Saddle:
+    def solve(self, start: Floats, free: list[int], aim: Aim = "minimum") -> Saddle:
         """The saddle point next to ``start``, on the coarse rule. Only ``free`` places move."""
         x, made_at, rule = start.copy(), start, None
         outer = {"minimum": [], "zero": [TAU], "peak": [COST, TAU]}[aim]
+        difference, tolerance = _SAMPLED if self.network.is_sampled else _EXACT
         tolerance /= math.sqrt(1 + (self.alpha or 0))
+        spring = _SPRING * (self.network.is_sampled and self.alpha is None)
         for _ in range(_MOST_STEPS):
             if (x < _EDGE).any():
                 raise NotConverged("the search ran to the edge of its range")
             if rule is None or np.abs(x[free + outer] - made_at[free + outer]).max() > _STALE:
-                rule, made_at = self.network.quadrature(TreeAnsatz.at(x), COARSE), x
+                rule, made_at = self.rule or self.network.quadrature(TreeAnsatz.at(x), COARSE), x
 
             def value(x: Floats, rule: Quadrature = rule) -> float:
-                return self.value(x, rule)
+                stretch = (x[SPREAD] - _USUAL_SPREAD) ** 2 if spring else 0.0
+                return self.value(x, rule) + spring * stretch / 2
 
-            jet = _differentiate(value, x, free + outer)
+            jet = _differentiate(value, x, free + outer, difference)
             pushed_out = np.where(jet.gradient > 0, x <= _LOWEST, x >= _HIGHEST)
             inner = [place for place in free if not pushed_out[place]]
             step, response, gain = _inner_step(jet, inner, outer)
@@ -112,17 +117,19 @@ def within_ansatz(x: Floats) -> Floats:
     return np.clip(x, _LOWEST, _HIGHEST)
 
 
-def _differentiate(function: Callable[[Floats], float], x: Floats, places: list[int]) -> Jet:
-    steps = _DIFFERENCE * np.eye(len(x))
+def _differentiate(
+    function: Callable[[Floats], float], x: Floats, places: list[int], difference: float
+) -> Jet:
+    steps = difference * np.eye(len(x))
     jet = Jet(function(x), np.zeros(len(x)), np.zeros((len(x), len(x))))
     ahead = {i: function(x + steps[i]) - jet.value for i in places}
     for i in places:
         behind = function(x - steps[i]) - jet.value
-        jet.gradient[i] = (ahead[i] - behind) / (2 * _DIFFERENCE)
-        jet.hessian[i, i] = (ahead[i] + behind) / _DIFFERENCE**2
+        jet.gradient[i] = (ahead[i] - behind) / (2 * difference)
+        jet.hessian[i, i] = (ahead[i] + behind) / difference**2
     for i, j in combinations(places, 2):
         both = function(x + steps[i] + steps[j]) - jet.value - ahead[i] - ahead[j]
-        jet.hessian[i, j] = jet.hessian[j, i] = both / _DIFFERENCE**2
+        jet.hessian[i, j] = jet.hessian[j, i] = both / difference**2
     return jet
 
 

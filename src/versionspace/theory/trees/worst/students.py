@@ -1,8 +1,13 @@
-"""The curves of the trees' worst students. Every value is an upper bound.
+"""The curves of the trees' worst students. Every value from a saddle point is an upper bound.
 
 `rsb` 1 gives one step of breaking. Otherwise the parity machine takes a second step where that
 gains, which is at and near the overlap 0. Finitely many steps drift above the gap's law for large
-alpha, g/sqrt(alpha), which the true gap approaches from below. So the law caps the default.
+alpha, g/sqrt(alpha), so the default takes the law where that is lower.
+
+The law is an estimate, and not a bound. It treats the gaps as Gaussian at every scale, which fails
+between students that differ on less than one example a weight. At that scale each branch is a
+perceptron, so every tree should fall short of its law by the perceptron's 0.44/alpha. Two steps
+put the parity machine 0.2/alpha to 0.7/alpha below it at alpha = 100, and then drift above.
 """
 
 import math
@@ -20,10 +25,10 @@ from versionspace.theory.records import Curve, Jump, Landmark, Point, Request
 from versionspace.theory.spherical import extremes
 from versionspace.theory.trees.capacity import parity_capacity
 from versionspace.theory.trees.worst import consistent, gap, limits
+from versionspace.theory.trees.worst.committee import committee_network
 from versionspace.theory.trees.worst.consistent import Extreme
-from versionspace.theory.trees.worst.examples import CommitteeNetwork, Network, ParityNetwork
+from versionspace.theory.trees.worst.examples import Network, ParityNetwork
 
-MOST_COMMITTEE_UNITS = 15  # the time grows as K^2, and the quadrature's error passes 1e-3
 ORDER_PARAMETERS = ("q0", "q1", "m", "c", "x", "y")
 
 # A parity machine of so many units differs from the infinite one by less than 1e-6 below this
@@ -33,14 +38,18 @@ _MANY_UNITS, _AT_CHANCE_FROM = 10**6, 20.0
 _BELOW_THE_LAW = 0.4
 
 _UPPER = Note("A tree's worst students are upper bounds, too high by about their uncertainty.")
+_BY_THE_LAW = Note(
+    "At large alpha a tree's worst gap is its limiting law. That should be too high by about its "
+    "uncertainty, but is no bound."
+)
 _NEGATED = Note(
     "A parity machine with a negative overlap has one branch negated: the others have the opposite "
     "overlap.",
     "detail",
 )
 _SYMMETRIC = Note(
-    f"Below alpha = {consistent.SYMMETRIC_BELOW} a tree's worst students are replica symmetric. "
-    "Breaking would lower them by less than 0.001.",
+    "With very few examples a tree's worst students are replica symmetric. Breaking would lower "
+    "them by less than 0.001.",
     "detail",
 )
 NO_SYMMETRY = (
@@ -50,9 +59,8 @@ NO_SYMMETRY = (
 
 
 def unmet_size(problem: Problem, _: Student | None) -> str | None:
-    """The condition of the committee's routes."""
-    fits = problem.machine.units <= MOST_COMMITTEE_UNITS
-    return None if fits else f"for at most {MOST_COMMITTEE_UNITS} hidden units"
+    """The condition of the committee's worst students."""
+    return None if math.isfinite(problem.machine.units) else "for finitely many hidden units"
 
 
 def worst(request: Request, alphas: Floats) -> Curve:
@@ -66,9 +74,9 @@ def worst(request: Request, alphas: Floats) -> Curve:
         if request.rsb == 1:
             return point
         if cap < point.gap and request.rsb != 2:
-            point = replace(
-                point, method="full-RSB limit", gap=cap, train_error=point.error - cap, order={}
-            )
+            notes = [_BY_THE_LAW if note is _UPPER else note for note in point.notes]
+            point = replace(point, method="full-RSB limit", order={}, notes=tuple(notes))
+            point = replace(point, gap=cap, train_error=point.error - cap)
         excess = point.gap - cap * (1 - _BELOW_THE_LAW / math.sqrt(alpha)) if alpha > 1 else 0.0
         return replace(point, uncertainty=max(point.uncertainty, excess))
 
@@ -104,7 +112,7 @@ def worst_consistent(request: Request, alphas: Floats) -> Curve:
 
 def _network_of(request: Request) -> Network:
     hidden = int(min(request.machine.units, _MANY_UNITS))
-    return ParityNetwork(hidden) if request.machine.name == "parity" else CommitteeNetwork(hidden)
+    return ParityNetwork(hidden) if request.machine.name == "parity" else committee_network(hidden)
 
 
 def _steps_of(request: Request) -> int:
@@ -165,6 +173,10 @@ def _point(request: Request, alpha: float, student: Extreme) -> Point:
     is_negated = request.machine.name == "parity" and student.tau > 0 and student.error >= 0.5
     is_chosen = request.rsb == 1 or (request.rsb == student.steps and not student.tau)
     notes = [_UPPER] * (request.rsb != 1) + [_NEGATED] * is_negated
+    network = _network_of(request)
+    uncertainty = min(6e-4, 4e-3 * student.gap) if network.is_sampled else 0.0
+    if request.rsb != 1:
+        uncertainty += _further_steps(alpha, student, network)
     return Point(
         "ok" if is_chosen else "approximate",
         f"{student.steps}RSB" if student.steps else "RS",
@@ -173,15 +185,16 @@ def _point(request: Request, alpha: float, student: Extreme) -> Point:
         train_error=student.train_error,
         gap=student.gap,
         overlap=math.tanh(-student.tau if is_negated else student.tau),
-        uncertainty=math.nan if request.rsb == 1 else _uncertainty(alpha, student),
+        uncertainty=uncertainty or math.nan,
         order=_order_parameters(alpha, student),
         notes=(*notes, *[_SYMMETRIC] * (not student.steps)),
     )
 
 
-def _uncertainty(alpha: float, student: Extreme) -> float:
-    if not student.steps:
-        return 0.015 * alpha**2  # a step gains at most this, as far down as it can be resolved
+def _further_steps(alpha: float, student: Extreme, network: Network) -> float:
+    """What more steps of breaking may gain."""
+    if not student.steps:  # a step gains at most this, as far down as it can be resolved
+        return 1e-3 * (alpha / network.symmetric_below) ** 2
     # The second step lowers the gap of two units by twice as much, where it is first taken.
     factor = 3 if student.steps == 1 and student.train_error else 1
     return factor * _load_uncertainty() * student.fall + 1e-6 * student.gap

@@ -13,13 +13,13 @@ import scipy
 
 from versionspace.numerics.arrays import Floats, Indices
 from versionspace.numerics.roots import NotConverged, rising_root
-from versionspace.theory.trees.worst import cubature
+from versionspace.theory.trees.cubature import Cubature
 from versionspace.theory.trees.worst.examples import Network
 
-_ROWS = 2**14
 _WIDEST_SEARCH = 1.5  # in tau, from the worst consistent student's
 
 
+@lru_cache(maxsize=1024)
 def consistent_tau(network: Network, alpha: float) -> float:
     """tau of the worst consistent student, where its error is above 1/2."""
     outer, order, squares = _sorted_rule(network)
@@ -56,14 +56,9 @@ def largest_gap(network: Network, alpha: float) -> tuple[float, float]:
 
 
 @lru_cache(maxsize=4)
-def _sorted_rule(network: Network) -> tuple[cubature.Cubature, Indices, Floats]:
+def _sorted_rule(network: Network) -> tuple[Cubature, Indices, Floats]:
     """A rule, the order of its rows by distance, and d^2 in that order."""
-    if network.signed:
-        outer = cubature.plain_sample(network.hidden, 4 * _ROWS)
-    else:
-        reach = min(cubature.FARTHEST, 40 / network.hidden)
-        scales = cubature.Scales(0.3 / network.hidden, reach, math.nan)
-        outer = cubature.sampled_rule(network.hidden, scales, _ROWS, signed=False)
+    outer = network.plain_rule()
     distances = network.distances(outer)
     order = np.argsort(distances)
     return outer, order, distances[order] ** 2

@@ -4,7 +4,9 @@ The lattice is fixed, so that a result does not depend on which others were aske
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+
+import numpy as np
 
 from versionspace.numerics.arrays import Floats
 from versionspace.theory.trees.worst.saddle import Saddle, within_ansatz
@@ -33,15 +35,23 @@ class Track:
             )
         return self._nodes[index]
 
-    def at(self, place: float, *, is_rough: bool = False) -> Saddle | None:
-        """The saddle point between two nodes; if they are rough, a mere interpolation."""
+    def at(self, place: float) -> Saddle | None:
+        """The saddle point between two nodes."""
         index = math.floor(place / self.step)
-        low, high, share = self[index], self[index + 1], place / self.step - index
+        low, high = self[index], self[index + 1]
         if low and high:
-            x = low.x + share * (high.x - low.x)
-            return Saddle(x, math.nan, math.nan) if is_rough else self.solve(place, x)
+            return self.solve(place, self.between(index, place / self.step - index).x)
         last = low or high
         return last and self._follow((index if low else index + 1) * self.step, last.x, place)
+
+    def between(self, index: int, share: float) -> Saddle:
+        """A guess from this node, the next, and up to two more that were passed on the way."""
+        first = max(index - 2, self.anchor) if index >= self.anchor else index
+        indices = range(first, max(index + 1, min(index + 3, self.anchor)) + 1)
+        nodes = [node for each in indices if (node := self[each])]
+        weights = lagrange_weights(indices, index + share)
+        x = weights @ [node.x for node in nodes]
+        return Saddle(within_ansatz(x), float(weights @ [node.value for node in nodes]), math.nan)
 
     def _follow(
         self, place: float, x: Floats, goal: float, earlier: Floats | None = None, halvings: int = 0
@@ -54,3 +64,8 @@ class Track:
         middle = (place + goal) / 2
         halfway = self._follow(place, x, middle, None, halvings + 1)
         return halfway and self._follow(middle, halfway.x, goal, x, halvings + 1)
+
+
+def lagrange_weights(nodes: Sequence[float], place: float) -> Floats:
+    """The share of each node's value in the polynomial through them all."""
+    return np.array([math.prod((place - b) / (a - b) for b in nodes if b != a) for a in nodes])
