@@ -161,7 +161,7 @@ class LargeCommittee(CommitteeNetwork):
 
         # Many units near 0 make a row costly, but they average each other.
         crowd = self.hidden * min(near, 1)
-        rows = FINE.sampled_rows // (1 if resolution is FINE else 16)
+        rows = max(resolution.sampled_rows, 1024)
         rows //= 1 if crowd < 12 else 2 if crowd < 50 else 4
         # Narrow clusters need close nodes where two fields tie for the lowest place, and not at 0.
         finer = min(resolution.step / scales.step, 3)

@@ -75,7 +75,7 @@ class Objective:
 
     def solve(self, start: Floats, free: list[int], aim: Aim = "minimum") -> Saddle:
         """The saddle point next to ``start``, on the coarse rule. Only ``free`` places move."""
-        x, made_at, rule = start.copy(), start, None
+        x, made_at, rule, stale = start.copy(), start, None, _STALE
         outer = {"minimum": [], "zero": [TAU], "peak": [COST, TAU]}[aim]
         difference, tolerance = _SAMPLED if self.network.is_sampled else _EXACT
         tolerance /= math.sqrt(1 + (self.alpha or 0))
@@ -83,8 +83,10 @@ class Objective:
         for _ in range(_MOST_STEPS):
             if (x < _EDGE).any():
                 raise NotConverged("the search ran to the edge of its range")
-            if rule is None or np.abs(x[free + outer] - made_at[free + outer]).max() > _STALE:
+            if rule is None or np.abs(x[free + outer] - made_at[free + outer]).max() > stale:
                 rule, made_at = self.rule or self.network.quadrature(TreeAnsatz.at(x), COARSE), x
+                if self.network.is_sampled:
+                    stale *= 1.5  # or two samples could send the search to and fro for ever
 
             def value(x: Floats, rule: Quadrature = rule) -> float:
                 stretch = (x[SPREAD] - _USUAL_SPREAD) ** 2 if spring else 0.0

@@ -174,7 +174,7 @@ def _point(request: Request, alpha: float, student: Extreme) -> Point:
     is_chosen = request.rsb == 1 or (request.rsb == student.steps and not student.tau)
     notes = [_UPPER] * (request.rsb != 1) + [_NEGATED] * is_negated
     network = _network_of(request)
-    uncertainty = min(6e-4, 4e-3 * student.gap) if network.is_sampled else 0.0
+    uncertainty = min(1e-3, 4e-3 * student.gap) if network.is_sampled else 0.0
     if request.rsb != 1:
         uncertainty += _further_steps(alpha, student, network)
     return Point(
