@@ -59,12 +59,13 @@ def _sentence(statement: str) -> str:
 def _tree_sentences(request: Request) -> list[str]:
     """What a tree's VC dimension decides, and what the number of its weights does."""
     values = {each.name: each.value for each in solve.landmarks(request)}
+    growth = "grows with K" + (", but stays finite" if request.machine.name == "committee" else "")
     return [
         "By replica theory, the VC dimension decides when the worst consistent student starts to "
         f"learn: its error passes 1/2 at the capacity, alpha = {values['capacity']:.4g}.",
         "The number of weights decides how fast: the error falls as "
         f"{values['worst-consistent-limit']:.4g}/alpha for every K.",
-        f"The worst gap, {values['worst-gap-limit']:.4g}/sqrt(alpha) at large alpha, grows with K.",
+        f"The worst gap, {values['worst-gap-limit']:.4g}/sqrt(alpha) at large alpha, {growth}.",
     ]
 
 

@@ -9,7 +9,11 @@ from scipy import special
 import versionspace as vs
 from versionspace.theory.trees.worst import students
 from versionspace.theory.trees.worst.ansatz import TreeAnsatz
-from versionspace.theory.trees.worst.committee import LargeCommittee, SmallCommittee
+from versionspace.theory.trees.worst.committee import (
+    LargeCommittee,
+    SmallCommittee,
+    committee_network,
+)
 from versionspace.theory.trees.worst.consistent import ONE_STEP
 from versionspace.theory.trees.worst.examples import FINE, ParityNetwork
 from versionspace.theory.trees.worst.saddle import FORBIDDEN, Objective
@@ -111,6 +115,14 @@ def test_the_worst_student_of_three_units_jumps_to_the_overlap_0():
     assert jump["alpha"] == pytest.approx(5.51, abs=0.005)
     assert jump["gap_before"] == pytest.approx(jump["gap_after"], abs=1e-5)
     assert jump["overlap_before"] < -0.2 < jump["overlap_after"] == 0
+
+
+@pytest.mark.parametrize("machine", ["committee:3", pytest.param("committee:9", marks=slow)])
+def test_breaking_sets_in_without_a_visible_step(machine):
+    start = committee_network(int(machine[-1])).symmetric_below
+    table = vs.curve(machine, "worst-consistent", alpha=[start * (1 - 1e-9), start], rsb=1).table
+    assert table["method"].tolist() == ["RS", "1RSB"]
+    assert abs(table["gap"].diff().iloc[1]) < 1e-3
 
 
 def test_one_unit_is_the_perceptron():

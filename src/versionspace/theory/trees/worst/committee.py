@@ -95,9 +95,12 @@ class SmallCommittee(CommitteeNetwork):
         return cubature.product_rule(3, Scales(1.5, FARTHEST, 0.08), signed=True)
 
     def _outer_rule(self, ansatz: TreeAnsatz, scales: Scales, resolution: Resolution) -> Cubature:
-        most = 1.3 * resolution.product_rows ** (1 / 3)  # nodes on each side: thrice the rows
-        step = scales.step * max(scales.size / most, 1)
-        return cubature.product_rule(3, scales._replace(step=step), signed=True)
+        most = 1.5 * resolution.product_rows ** (1 / 3)  # nodes on each side
+        if scales.size > most:  # narrow clusters can spare the nodes near 0
+            width = scales.width * min((scales.size / most) ** 2, 4)
+            step = max(scales.step, math.asinh(scales.reach / width) / most)
+            scales = Scales(width, scales.reach, step)
+        return cubature.product_rule(3, scales, signed=True)
 
     def _majority(self, outer: Cubature, means: Floats) -> Floats:
         a, b, c = special.ndtr(means).take(_triples(len(means)).members)
