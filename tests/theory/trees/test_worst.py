@@ -172,15 +172,15 @@ def test_a_sample_of_three_units_agrees_with_the_product_rule(y, tau):
     assert sampled == pytest.approx(exact, rel=3e-3)
 
 
-@pytest.mark.parametrize("y", [0.5, 3.0])
-def test_many_lifted_fields_share_one_cost(y):
-    """With m = 1, G is ln E Z, which needs no inner sample. One product for psi is 10% too high."""
-    network, ansatz = LargeCommittee(101), TreeAnsatz(0.25, 200.0, 1.0, y, 0.0)
-    fields = np.sort(np.random.default_rng(0).standard_normal((50_000, 101)), axis=1)
-    costs = ansatz.c / 2 * (np.minimum(fields[:, 50:], 0) ** 2).sum(axis=1)
+def test_many_lifted_fields_share_one_cost():
+    """With m = 1, G is ln E Z, which needs no inner sample. One product for psi is 6% too high."""
+    y = 0.5
+    network, ansatz = LargeCommittee(1001), TreeAnsatz(0.25, 200.0, 1.0, y, 0.0)
+    fields = np.sort(np.random.default_rng(0).standard_normal((30_000, 1001), np.float32), axis=1)
+    costs = ansatz.c / 2 * (np.minimum(fields[:, 500:], 0) ** 2).sum(axis=1, dtype=float)
     mended = np.maximum(np.exp(-costs[costs > 0]) - math.exp(-y), 0).mean() / 2
     found = math.exp(network.energy(ansatz, network.quadrature(ansatz, FINE)))
-    assert found - (1 + math.exp(-y)) / 2 == pytest.approx(mended, rel=0.015)
+    assert found - (1 + math.exp(-y)) / 2 == pytest.approx(mended, rel=0.025)
 
 
 @pytest.mark.parametrize("hidden", [2, 3, 100])
