@@ -197,3 +197,27 @@ def test_a_zero_field_of_the_hebb_rule_is_a_miss():
     instance = Instance(np.array([1.2, 0.7]), patterns, np.array([1.0, 1.0, 1.0, -1.0]))
     setting = setting_of(SphericalPerceptron(0.2), "hebb", 2, 4, "binary")
     assert rules.hebb(setting, instance, None).train_error == 0.5
+
+
+@pytest.mark.parametrize("has_intercept", [False, True])
+def test_unpenalised_logistic_is_empty_just_where_a_margin_can_grow_for_free(has_intercept):
+    """Binary patterns repeat, so a plane can hold the conflicts and separate the rest."""
+    student, seen = Penalized("logistic", 0, fit_intercept=has_intercept), set()
+    for trial in range(16):
+        outcome, instance = solve(student, 4, 14, 0.25, "binary", trial)
+        rows = np.column_stack([rows_of(instance), has_intercept * instance.labels])
+        gain = -linprog(-rows.sum(axis=0), -rows, np.zeros(14), bounds=(-1, 1)).fun
+        assert outcome.status == ("empty" if gain > 1e-7 else "ok")
+        seen.add((outcome.status, outcome.extras.get("separable")))
+    assert seen >= {("ok", None), ("empty", None)}
+
+
+@pytest.mark.parametrize("has_intercept", [False, True])
+@pytest.mark.parametrize(("loss", "penalty"), [("logistic", 0), ("logistic", 1e-12), ("hinge", 0)])
+def test_a_repeated_input_shares_its_weight_equally(loss, penalty, has_intercept):
+    student = Penalized(loss, penalty, fit_intercept=has_intercept)
+    single, instance = solve(student, 4, 40, 0.3)
+    doubled = Instance(np.tile(instance.teacher, 2), np.tile(instance.patterns, 2), instance.labels)
+    setting = setting_of(SphericalPerceptron(0.3), student, 8, 40, "gaussian")
+    found = rules.penalized(setting, doubled, None).weights[:8]
+    assert distance(found, np.tile(single.weights[:4], 2) / math.sqrt(2)) < 1e-6

@@ -38,17 +38,15 @@ def minimise_smooth(
     precision, long before the weights do when the penalty is weak.
     """
     weights = np.zeros(rows.shape[1]) if start is None else start
-    penalties = _penalties(rows, penalty, has_intercept)
+    penalties, lengths = _penalties(rows, penalty, has_intercept), np.linalg.norm(rows, axis=1)
     for _ in range(_MOST_STEPS):
         margins = rows @ weights + shift
         slopes, curvatures = derivatives(margins)
         gradient = rows.T @ slopes + penalties * weights
         tolerance = _STEP_TOLERANCE * np.linalg.norm(weights)
         # The penalty's curvature alone puts the minimum within |gradient| / penalty.
-        if (
-            np.linalg.norm(gradient)
-            <= (min(penalty, 1.0) if has_intercept else penalty) * tolerance
-        ):
+        allowed = (min(penalty, 1.0) if has_intercept else penalty) * tolerance
+        if np.linalg.norm(gradient) <= allowed + _rounding(lengths, slopes, curvatures * margins):
             return weights
         curved = curvatures > 0
         scaled = rows[curved] * np.sqrt(curvatures[curved, None])
@@ -65,6 +63,15 @@ def minimise_smooth(
 
 def _penalties(rows: Floats, penalty: float, has_intercept: bool) -> Floats:
     return np.append(np.full(rows.shape[1] - 1, penalty), 0.0 if has_intercept else penalty)
+
+
+def _rounding(lengths: Floats, slopes: Floats, swings: Floats | float = 0.0) -> float:
+    """The noise in the gradient, where the pulls of rows with these lengths cancel.
+
+    ``swings`` are the curvatures times the margins, whose own rounding moves the slopes.
+    """
+    sizes = lengths * np.hypot(slopes, swings)
+    return 10 * float(np.finfo(float).eps * np.linalg.norm(sizes))
 
 
 def _step_length(
@@ -110,8 +117,9 @@ def minimise_kinked(
             force = np.linalg.norm(rows.T @ slopes + penalties * weights)
             # A slope on a kink is stiffness times a difference of margins, and rounds as that.
             rounding = 30 * np.finfo(float).eps * stiffness * scale * np.sqrt(len(weights))
+            rounding += _rounding(np.linalg.norm(rows, axis=1), slopes)
             if force <= _FORCE_TOLERANCE * penalty * np.linalg.norm(weights) + rounding:
                 return weights
         else:
-            stiffness = min(4 * stiffness, 1e12 * penalty)
+            stiffness = min(4 * stiffness, max(1e12 * penalty, 1e3))
     return None

@@ -15,6 +15,7 @@ from scipy.special import expit, logit
 
 from versionspace.model.students import Penalized
 from versionspace.numerics.arrays import Floats
+from versionspace.numerics.nonnegative import nonnegative_fit
 from versionspace.simulation.measure import perceptron_outcome, signed_patterns
 from versionspace.simulation.records import Cost, Instance, Outcome, Setting
 from versionspace.simulation.sources import ClusterSource
@@ -27,6 +28,7 @@ _FREE_INPUT = 1e3
 _COLLAPSED = 1e-7  # fields this small beside the intercept are the rounding of zero weights
 _REACHES = (5e2, 1e6, 1e13)  # of the margins at which a user's loss is tabulated
 _VANISHING = 1e-7  # the method of multipliers needs some penalty; this one stands for 0
+_WEAK = 1e-4  # a smaller penalty lets rounding move the weights where no pattern holds them
 
 _EMPTY = Outcome("empty", "exact")
 _NO_DIRECTION = Outcome(
@@ -41,6 +43,12 @@ _NO_MINIMUM = Outcome(
     extras={"separable": 1.0},
     note="On separable examples this loss has no single minimum without a penalty. Give a "
     "`penalty` above 0, or use max-margin.",
+)
+_PARTLY_SEPARABLE = Outcome(
+    "empty",
+    "exact",
+    note="In some trials a plane separates part of the examples and contains the others. This loss "
+    "then has no single minimum without a penalty. Give a `penalty` above 0.",
 )
 _UNDECIDED = Outcome("failed", "exact", note="The widest margin could not be certified.")
 
@@ -57,9 +65,7 @@ def pseudoinverse(setting: Setting, instance: Instance, rng: np.random.Generator
         patterns, targets = patterns - patterns.mean(axis=0), targets - targets.mean()
     elif not _has_direction(instance):
         return _NO_DIRECTION
-    # Binary patterns can be exactly dependent: rounding must not pass for a direction.
-    cutoff = max(patterns.shape) * np.finfo(float).eps * (100 if has_intercept else 1)
-    weights = lstsq(patterns, targets, cond=cutoff)[0]
+    weights = lstsq(patterns, targets, cond=_rank_cutoff(patterns))[0]
     extras = {"margin": _unit_margin(weights)}
     if has_intercept:
         rest = instance.labels * math.sqrt(setting.dimension) - instance.patterns @ weights
@@ -99,9 +105,9 @@ def penalized(setting: Setting, instance: Instance, rng: np.random.Generator) ->
         return replace(fit, extras={**fit.extras, "penalty": 0.0}) if fit.status == "ok" else fit
     rows: Floats = signed_patterns(instance) / root
     basis = None
-    if setting.examples < setting.dimension:  # the minimum lies in the span of the examples
-        basis, triangle = qr(rows.T, mode="economic")
-        rows = np.asarray(triangle.T, dtype=float)
+    if setting.examples < setting.dimension or penalty < _WEAK:  # the minimum lies in their span
+        basis = _span(instance.patterns - has_intercept * instance.patterns.mean(axis=0))
+        rows = rows @ basis
     size = rows.shape[1]
     if has_intercept:
         rows = np.column_stack([rows, instance.labels])
@@ -128,11 +134,23 @@ def _unpenalized(setting: Setting, instance: Instance, rng: np.random.Generator)
     if callable(loss) and tabulate(loss, _REACHES[0]).slopes[-1] > 0:  # no margin grows for free
         return None
     widest = max_margin(setting, instance, rng)
-    if widest.status == "empty":
-        return None
-    if loss == "hinge" or widest.status == "failed":
-        return replace(widest, extras={"margin": widest.extras.get("margin", math.nan)})
-    return _NO_MINIMUM
+    if widest.status != "empty":
+        if loss == "hinge" or widest.status == "failed":
+            return replace(widest, extras={"margin": widest.extras.get("margin", math.nan)})
+        return _NO_MINIMUM
+    signed = signed_patterns(instance)
+    if setting.problem.fits_intercept(setting.student):
+        signed = np.column_stack([signed, instance.labels])
+    return _PARTLY_SEPARABLE if loss != "hinge" and _is_partly_separable(signed) else None
+
+
+def _is_partly_separable(signed: Floats) -> bool:
+    """Whether some weights raise a margin and lower none, as repeated or binary patterns allow.
+
+    By Stiemke's lemma none do just if the rows cancel in a sum that gives each a positive share.
+    """
+    shares = 1 + nonnegative_fit(signed.T, -signed.sum(axis=0))
+    return bool(np.linalg.norm(shares @ signed) > NO_MARGIN * shares.sum())
 
 
 def cluster_bayes(setting: Setting, instance: Instance, rng: np.random.Generator) -> Outcome:
@@ -163,6 +181,18 @@ def _unit_margin(weights: Floats) -> float:
     """The distance from the plane at which a loss's argument is 1."""
     length = float(np.linalg.norm(weights))
     return math.sqrt(len(weights)) / length if length else math.inf
+
+
+def _span(patterns: Floats) -> Floats:
+    """Orthonormal columns that span the patterns."""
+    basis, triangle, _ = qr(patterns.T, mode="economic", pivoting=True)
+    sizes = np.abs(np.diag(triangle))
+    return np.asarray(basis[:, sizes > _rank_cutoff(patterns) * sizes[0]], dtype=float)
+
+
+def _rank_cutoff(patterns: Floats) -> float:
+    """Binary patterns can be exactly dependent: rounding must not pass for a direction."""
+    return float(100 * max(patterns.shape) * np.finfo(float).eps)
 
 
 def _has_direction(instance: Instance) -> bool:
