@@ -203,7 +203,7 @@ def _best_penalty(setting: Setting, alpha: float) -> float | Outcome:
     """The theory's best penalty, or a row's verdict. One tuned on a trial would flatter it."""
     from versionspace.theory import solve  # most simulations never need it
     from versionspace.theory.records import Request
-    from versionspace.theory.spherical.tuning import penalty_to_simulate
+    from versionspace.theory.spherical.tuning import least_penalty, penalty_to_simulate
 
     request = Request(setting.problem, setting.student)
     if isinstance(route := solve.curve_route(request), str):
@@ -214,6 +214,7 @@ def _best_penalty(setting: Setting, alpha: float) -> float | Outcome:
     else:
         point = solve.point_at(request, alpha)
         penalty = point.order["penalty"] if point.status == "ok" else math.nan
+        penalty = max(penalty, float(least_penalty(alpha)))
     note = "The theory gave no best penalty for some rows. Give the `penalty` as a number."
     return penalty if math.isfinite(penalty) else Outcome("failed", None, note=note)
 

@@ -4,8 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 import versionspace as vs
+from versionspace.model.selections import EasyExamples
+from versionspace.numerics.quadrature import panels
+from versionspace.theory.field_law import FieldLaw
+from versionspace.theory.spherical.isotropic_saddle import IsotropicProblem
+from versionspace.theory.spherical.kept_examples import KeptExamples
+from versionspace.theory.spherical.losses import HardMargin
 
 SPHERE = vs.SphericalPerceptron()
 RULES = ["hebb", "pseudoinverse", "max-margin", "ridge", "logistic", "hinge"]
@@ -119,6 +126,50 @@ def test_no_penalty_beats_the_best_and_a_row_does_not_depend_on_its_neighbours(l
     others = values([f"{loss}:{10.0**k}" for k in range(-5, 3)], "hard:0.2", alphas).reshape(-1, 4)
     assert (best <= others * (1 + 1e-7)).all()
     assert values(f"{loss}:best", "hard:0.2", 2.5) == pytest.approx(best[1], rel=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("student", "limit"), [("logistic", "max-margin"), ("l1-logistic", "l1-hinge:1e-6")]
+)
+def test_the_best_penalty_may_be_the_limit_of_none(student, limit):
+    options = {"selection": "hard:0.2", "alpha": 1}
+    table = vs.curve(SPHERE, [f"{student}:best", limit, f"{student}:1e-9"], **options).table
+    assert table["penalty"][0] == 0
+    assert table["error"][0] == table["error"][1] < table["error"][2]
+    runs = vs.simulate(SPHERE, f"{student}:best", dimension=10, trials=2, **options).table
+    assert runs[["status", "penalty"]].iloc[0].tolist() == ["ok", 1e-6]
+
+
+def test_a_dip_just_below_the_separability_is_found_among_many_alphas():
+    alphas, options = np.geomspace(0.1, 100, 100)[38:47], {"channel": "probit:0.5"}
+    best = values("logistic:best", "hard:0.2", alphas, **options)
+    others = values("logistic:1e-8,logistic:5e-6", "hard:0.2", alphas, **options).reshape(2, -1)
+    assert (best <= others * (1 + 1e-7)).all()
+
+
+def test_max_margin_feels_the_1e_minus_13_of_the_examples_that_the_probe_gets_wrong():
+    """The student is nearly the probe g. Its equations are integrated over g and the rest w."""
+    alpha, keep, angle = 5e5, 0.1588, 11.267
+    examples = KeptExamples(FieldLaw(vs.Flips(0)), EasyExamples(keep, angle))
+    problem = IsotropicProblem(examples, HardMargin())
+    m, n, s, _ = np.ravel(problem.student(problem.solve(np.array([alpha]), np.ones(1)).found)[0])
+    c, o = np.cos(np.radians(angle)), np.sin(np.radians(angle))
+    along, across = c * m + o * n, o * m - c * n
+
+    g, dg = panels(stats.norm.isf(keep / 2) + np.append(0, np.geomspace(1e-5, 1, 30)), 12)
+    g, dg = np.append(g, -g)[:, None], np.append(dg, dg)[:, None]
+    w, dw = panels(np.linspace(0, 22, 45), 12)
+    w = w - c * g / o  # where the label is +1
+    mass = 2 * alpha / keep * stats.norm.pdf(g) * stats.norm.pdf(w) * dg * dw
+    u = (1 - along * g - across * w) / s
+    held, edge = stats.norm.cdf(u), stats.norm.pdf(u)
+    d, K = s * (u * held + edge), np.sum(mass * held)
+    found = [np.sum(mass * each) for each in (g * d, w * d, s * (u * d + s * held))]
+    assert found == pytest.approx([along * (1 - K), across * (1 - K), s * s], rel=1e-4)
+
+    chosen = f"easy:keep={keep},angle={angle}"
+    error = values("max-margin", chosen, alpha, fit_intercept=True)
+    assert error == pytest.approx(np.arctan2(np.hypot(n, s), m) / np.pi, rel=1e-7)
 
 
 @settings(max_examples=10)

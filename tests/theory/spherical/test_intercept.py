@@ -1,8 +1,9 @@
 """Rules with an intercept on a teacher's unequal classes, and rules without a penalty."""
 
+import mpmath
 import numpy as np
 import pytest
-from scipy import optimize, special
+from scipy import integrate, optimize, special
 
 import versionspace as vs
 from versionspace.model.problem import problem_from
@@ -75,6 +76,71 @@ def test_without_a_penalty_separable_examples_have_no_logistic_fit(verb):
     table = verb(MACHINE, "logistic:0,hinge:0,max-margin", alpha=3, **options).table
     assert table["status"].tolist() == ["empty", "ok", "ok"]
     assert table["error"][1] == table["error"][2]
+
+
+def hinge_past_capacity(excess):
+    """Margin and training error on random labels at alpha 2 (1 + excess), from 50 digits."""
+    with mpmath.workdps(50):
+        alpha, Phi, phi = 2 * (1 + mpmath.mpf(excess)), mpmath.ncdf, mpmath.npdf
+
+        def shortfall(u):
+            return (1 + u * u) * Phi(u) + u * phi(u)
+
+        def misfit(t):
+            """The fields between -t and u, in units of their spread, end on the margin."""
+            u = mpmath.sqrt(2) * mpmath.erfinv(2 * (1 / alpha + Phi(-t)) - 1)
+            capped = shortfall(-t) + 2 * (t + u) * (phi(t) - t * Phi(-t))
+            return (alpha * (shortfall(u) - capped) - 1) / excess, u
+
+        t = mpmath.mpf(optimize.brentq(lambda t: float(misfit(mpmath.mpf(t))[0]), 3, 7))
+        u = misfit(t)[1]
+        return float(u), float(Phi(-t - u))
+
+
+def logistic_past_capacity(excess):
+    """The same for logistic, from two identities in the trained field z in which nothing cancels.
+
+    They are E z d = 0 and E (z^2 - max(h, 0)^2) = excess E d^2, for the field h = z - d.
+    """
+    z = np.linspace(-40, 60, 20_001)
+    z = np.concatenate([-np.geomspace(1e14, 40, 20_001)[:-1], z])
+
+    def misfit(logs):
+        s, V = np.exp([logs[0], logs.sum()])
+        d = V * special.expit(-z)
+        weight = np.exp(-(((z - d) / s) ** 2) / 2) * (1 + d * special.expit(z))
+        spill = np.where(z > d, d * (2 * z - d), z * z)
+        parts = [z * d * (z > 0), -z * d * (z < 0), spill, excess * d * d]
+        return np.diff(np.log(integrate.simpson(weight * parts, x=z)))[::2]
+
+    logs = optimize.root(misfit, [-np.log(15 * excess), 1.7], tol=1e-10).x
+    return np.exp(-logs[0]), special.ndtr(-np.exp(logs[1]) / 2)
+
+
+@pytest.mark.parametrize(("excess", "tolerance"), [(1e-6, 1e-4), (1e-9, 1e-3), (6.3e-11, 0.03)])
+@pytest.mark.parametrize(
+    ("loss", "expected"), [("hinge", hinge_past_capacity), ("logistic", logistic_past_capacity)]
+)
+def test_the_unpenalised_fit_just_past_the_separability(loss, expected, excess, tolerance):
+    row = vs.curve(MACHINE, f"{loss}:0", channel="random", alpha=2 + 2 * excess).table.iloc[0]
+    found = [row["margin"], row["train_error"]]
+    assert found == pytest.approx(expected(excess), rel=tolerance, abs=0)
+    assert row["gap"] == pytest.approx(0.5 - row["train_error"], abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"channel": "flips:1e-4"},
+        {"channel": "flips:0.3", "patterns": "gaussian:ar1"},
+    ],
+)
+def test_the_unpenalised_fit_begins_as_the_last_consistent_student(options):
+    end = landmarks(**options)["separability"]
+    last = vs.curve(MACHINE, "max-margin", alpha=end, **options).table["error"][0]
+    alphas = end * (1 + np.array([1e-14, 1e-7]))
+    table = vs.curve(MACHINE, "hinge:0,logistic:0", alpha=alphas, **options).table
+    assert table["error"].tolist() == pytest.approx([last] * 4, rel=1e-5)
 
 
 def test_the_intercept_can_be_overruled():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import optimize, special, stats
 
 import versionspace as vs
 
@@ -55,6 +56,42 @@ def test_a_value_of_a_separate_solver(student, density, channel, alpha, column, 
     assert found == pytest.approx(value, rel=1e-6)
 
 
+@pytest.mark.parametrize("offset", [4.43, -5])
+def test_an_l1_rule_solves_its_equations_on_a_class_of_one_in_a_million(offset):
+    penalty = 7e-4
+    row = curve(f"l1-logistic:{penalty}", 1, 1, channel=f"threshold:{offset}").iloc[0]
+    r, norm, b = row["overlap"], 1 / row["margin"], row["intercept"]
+    t, y = np.linspace(-9, 9, 1801), np.array([[1], [-1]])
+    spread, h = np.sqrt(1 - r * r), y * (norm * t + b)
+    beyond, normal = (r * t - offset) / spread, 0.01 * stats.norm.pdf(t)
+    mass = normal * special.ndtr(y * beyond)
+
+    def shifts(log_V):
+        """The proximal map, by bisection in ln d."""
+        low, high = np.full_like(h, -90), np.full_like(h, log_V)
+        for _ in range(50):
+            middle = (low + high) / 2
+            is_low = middle < log_V + special.log_expit(-h - np.exp(middle))
+            low, high = np.where(is_low, middle, low), np.where(is_low, high, middle)
+        return np.exp(low)
+
+    log_V = optimize.brentq(lambda log_V: np.sum(mass * y * shifts(log_V)), -5, 20)
+    d = shifts(log_V)
+    stiffness = d * special.expit(h + d)
+    K, M = np.sum(mass * stiffness / (1 + stiffness)), np.sum(normal * stats.norm.pdf(beyond) * d)
+    M, variance = M / spread, np.sum(mass * d * d) + (M / spread) ** 2
+    x = penalty * np.exp(log_V) / np.sqrt(variance)
+    share = 2 * stats.norm.sf(x)
+    square = variance * ((1 + x * x) * share - 2 * x * stats.norm.pdf(x)) / share**2
+    expected = [row["nonzero_share"], row["nonzero_share"], r * norm, norm**2]
+    assert [K, share, M, square] == pytest.approx(expected, rel=1e-4)
+
+
+def test_beside_a_rare_class_the_hinge_has_weights_up_to_a_penalty_and_then_none():
+    table = curve("l1-hinge:2e-3", 1, [0.01, 0.0464, 0.06, 1], channel="threshold:4.43")
+    assert table["status"].tolist() == ["unsupported", "unsupported", "ok", "ok"]
+
+
 def test_the_best_penalties_are_those_of_a_separate_solver():
     found = curve(L1_RULES, 0.1, 1, penalty="best")["penalty"].tolist()
     assert found == pytest.approx([0.260186, 0.755564, 0.893230], rel=1e-3)
@@ -65,6 +102,13 @@ def test_the_best_penalty_of_the_hinge_is_found_in_its_narrow_dip():
     alphas = [57, 61, 100]
     best = curve("l1-hinge:best", 0.1, alphas)["error"].to_numpy()
     others = curve([f"l1-hinge:{penalty}" for penalty in (1e-4, 0.025, 0.04, 4)], 0.1, alphas)
+    assert (best <= others.groupby("alpha")["error"].min().to_numpy()).all()
+
+
+def test_a_dip_that_opens_between_two_scans_is_found():
+    alphas, options = np.geomspace(0.1, 100, 40)[25:30], {"selection": "hard:0.2"}
+    best = curve("l1-logistic:best", 0.1, alphas, **options)["error"].to_numpy()
+    others = curve("l1-logistic:0.0307,l1-logistic:0.35", 0.1, alphas, **options)
     assert (best <= others.groupby("alpha")["error"].min().to_numpy()).all()
 
 

@@ -285,7 +285,10 @@ class ConvexProblem:
         return start
 
     def _walk(self, alpha: Floats, penalty: Floats, rows: Indices) -> Saddles:
-        """From an easy point, straight in ln penalty and ln(alpha/(1 - alpha/end))."""
+        """From an easy point, first in ln(alpha/(1 - alpha/end)) and then in ln penalty.
+
+        At a small penalty the student changes abruptly with alpha, near the separability.
+        """
         ends = self.ends[rows]
         goal = np.log([alpha / (1 - alpha / ends), penalty])
         o, a, t = self.batch.spectra.rows(rows)
@@ -294,7 +297,8 @@ class ConvexProblem:
         easy = np.log([_EASY[0] / haste, _EASY[1] + 0 * alpha])
 
         def at(share: Floats, some: Indices) -> tuple[Floats, Floats, Indices]:
-            load, weight = np.exp(goal[:, some] + (1 - share) * (easy - goal)[:, some])
+            left = np.clip([1 - 2 * share, 2 - 2 * share], 0, 1)
+            load, weight = np.exp(goal[:, some] + left * (easy - goal)[:, some])
             return load / (1 + load / ends[some]), weight, rows[some]
 
         done, step, busy = np.zeros_like(alpha), np.full_like(alpha, 0.05), np.arange(len(rows))

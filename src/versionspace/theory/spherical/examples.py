@@ -90,6 +90,8 @@ class Smoothed:
 
     def __init__(self, g: Smoothable) -> None:
         self.g = g
+        groups = {place: g.widths[g.places == place] for place in g.places.tolist()}
+        self._steps = [(place, widths.min(), widths.max()) for place, widths in groups.items()]
 
     def edges(self, r: Floats, spread: Floats) -> Floats:
         """For each point, edges in t that follow the normal density and every step of g."""
@@ -101,13 +103,16 @@ class Smoothed:
             ]
             longest = max(map(len, lists))
             return np.array([each[np.minimum(range(longest), len(each) - 1)] for each in lists])
-        found = [np.tile(EDGES, (len(r), 1))]
-        for place in np.unique(self.g.places):
-            widths = self.g.widths[self.g.places == place]
-            narrow, wide = (np.hypot(w, spread)[:, None] for w in (widths.min(), widths.max()))
-            doublings = 2.0 ** np.arange(math.ceil(math.log2(np.nanmax(wide / narrow, initial=1))))
-            far = np.where(doublings * narrow < 0.8 * wide, 2 * EDGES[-1] * doublings, 0)
-            offsets = narrow * np.hstack([found[0], far, -far])
+        found = [np.zeros((len(r), 1)) + EDGES]
+        for place, least, most in self._steps:
+            narrow = np.hypot(least, spread)[:, None]
+            offsets = narrow * EDGES
+            if most > least:  # a mixture of widths has far tails
+                wide = np.hypot(most, spread)[:, None]
+                count = math.ceil(math.log2(np.nanmax(wide / narrow, initial=1)))
+                widths = narrow * 2.0 ** np.arange(count)
+                far = np.where(widths < 0.8 * wide, 2 * EDGES[-1] * widths, 0)
+                offsets = np.hstack([offsets, far, -far])
             found.append(np.where(narrow < size[:, None], (place + offsets) / r[:, None], 0))
         return np.hstack(found).clip(EDGES[0], EDGES[-1])
 

@@ -21,7 +21,7 @@ from scipy import special
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.continuation import ROUGH, Roots
 from versionspace.numerics.gaussian import density, tail
-from versionspace.numerics.roots import NotConverged
+from versionspace.numerics.roots import NotConverged, bracketed_roots
 from versionspace.theory.spherical.examples import Columns
 from versionspace.theory.spherical.kept_examples import Fields, KeptExamples, Pulls
 from versionspace.theory.spherical.losses import Loss, Response
@@ -107,13 +107,25 @@ class IsotropicProblem:
     def _easy(self) -> Roots:
         """A root with few examples, from Hebb's rule or else from the first of many starts."""
         p, hebb = self.easy_parameters, [0.05, self.easy_parameters[0] / 2, 0, 0, 0]
-        others = product([0.3], [-3, -1.5, 0.5], [0], [-3, -1, 1], [-1.2, 1.2])
+        log_Vs = np.array([-1, 2, 5]) - math.log(self.examples.balance) / 2
+        others = product([0.05], [-5, -3, -1.5, 0.5], [0], log_Vs, [0])
         for guesses in ([hebb], [*others]):
             start = (np.array(guesses) - [0, 0, 0, math.log(self._force), 0])[:, self._unknowns]
+            if self.examples.has_intercept:
+                start[:, -1] = self._balancing_offsets(start)
             roots = Roots.near(self.residuals, start, np.tile(p, (len(start), 1)), ROUGH)
             if not roots.is_lost.all():
                 return roots.take(np.flatnonzero(~roots.is_lost)[:1])
         raise NotConverged("no start was found")
+
+    def _balancing_offsets(self, x: Floats) -> Floats:
+        """The last unknown at which the classes pull alike. A rare class puts it far from 0."""
+
+        def balance(offset: Floats, rows: Floats) -> Floats:
+            moved = np.column_stack([x[rows.astype(int), :-1], offset])
+            return self.examples.pulls(self.response, *self.student(moved)).balance
+
+        return bracketed_roots(balance, -40.0, 40.0, np.arange(len(x), dtype=float), tolerance=1e-4)
 
     def _all(self, x: Floats) -> Floats:
         whole = np.zeros((5, len(x)))

@@ -21,7 +21,7 @@ from scipy import special
 from versionspace.model.channels import REACH
 from versionspace.model.selections import HardExamples, Selection
 from versionspace.numerics.arrays import Floats, Indices
-from versionspace.numerics.gaussian import density
+from versionspace.numerics.gaussian import density, tail
 from versionspace.numerics.smoothing import Smoothable
 from versionspace.theory.field_law import FieldLaw
 from versionspace.theory.spherical.examples import EDGES, Columns, Smoothed, totals
@@ -206,19 +206,20 @@ class _TwoFields:
 
     def __init__(self, g: Smoothable, selection: Selection) -> None:
         self.g, self.keep, self.k = g, selection.keep, boundary(selection)
-        angle = math.radians(selection.angle)
+        self.smoothed, angle = Smoothed(g), math.radians(selection.angle)
         self.c, self.o = math.cos(angle), math.sin(angle)
-        # The kept set as a signed sum of half lines, each direction * g > bound.
+        # The kept set as a signed sum of two half lines, each direction * g > bound.
         is_hard = isinstance(selection, HardExamples)
-        self.sides = (
-            [(1, -self.k, 1), (1, self.k, -1)] if is_hard else [(1, self.k, 1), (-1, self.k, 1)]
-        )
+        self.directions = np.array([1, 1] if is_hard else [1, -1])[:, None, None]
+        self.bounds = np.array([-self.k if is_hard else self.k, self.k])[:, None, None]
+        self.signs = np.array([1, -1] if is_hard else [1, 1])[:, None, None]
+        self.farthest = self.k if is_hard else math.inf
 
     def edges(self, student: Fields) -> Floats:
         """They follow each step of f and of S, and the corners at which two of those meet."""
         m, n, s = np.array(student[:3]) / student.norm
         across = np.hypot(n, s)
-        own = Smoothed(self.g).support(m, across)
+        own = self.smoothed.support(m, across)
         r_g, spread_g = self.c * m + self.o * n, np.hypot(self.o * m - self.c * n, s)
         r_g = np.copysign(np.maximum(np.abs(r_g), 1e-30), r_g)
         features = [(bound / r_g, spread_g / abs(r_g), 1.0) for bound in (-self.k, self.k)]
@@ -228,15 +229,23 @@ class _TwoFields:
                 at = m * place + n * (bound - self.c * place) / self.o
                 features.append((at, corner, 0.6 * np.minimum(across, spread_g)))
         lowest = own.min(axis=1, keepdims=True)
-        more = [
+        left, right, *corners = (
             np.where((width < most)[:, None], at[:, None] + width[:, None] * EDGES, lowest)
             for at, width, most in features
-        ]
-        return np.hstack([own, *more]).clip(lowest, EDGES[-1])
+        )
+
+        def outside(edges: Floats, finer: Floats) -> Floats:
+            return np.where((edges > finer[:, :1]) & (edges < finer[:, -1:]), lowest, edges)
+
+        if not self.o:  # then no step of f is narrower than those of S
+            own = outside(outside(own, left), right)
+        edges = np.hstack([own, left, outside(right, left), *corners])
+        reach = np.minimum((self.farthest + EDGES[-1] * spread_g) / abs(r_g), EDGES[-1])[:, None]
+        return edges.clip(np.maximum(lowest, -reach), reach)
 
     def __call__(self, t: Floats, at: Indices, student: Fields) -> Floats:
         m, n, s = (np.array(student[:3]) / student.norm)[:, at]
-        c, o = self.c, self.o
+        c, o, shape, t = self.c, self.o, t.shape, np.atleast_2d(t)
         pair = _Pair(
             m * t,
             (c * m + o * n) * t,
@@ -254,34 +263,30 @@ class _TwoFields:
             parts = np.array_split(flat, flat.shape[1] // 128 + 1, axis=1)
             found += np.hstack([self._rest(_Pair(*part)) for part in parts]).reshape(found.shape)
         W, by_v, by_g = found / self.keep
-        return np.array([np.maximum(W, 0), by_v + c * by_g, o * by_g])
+        return np.array([np.maximum(W, 0), by_v + c * by_g, o * by_g]).reshape(3, *shape)
 
     def _kept(self, mean: Floats, spread: Floats) -> tuple[Floats, Floats]:
         """The chance that a normal field of the probe is kept, and its derivative in the mean."""
-        chance, slope = np.zeros((2, *mean.shape))
-        for direction, bound, sign in self.sides:
-            depth = (direction * mean - bound) / spread
-            chance += sign * special.ndtr(depth)
-            slope += sign * direction * density(depth) / spread
-        return chance, slope
+        depth = (self.directions * mean - self.bounds) / spread
+        slope = self.signs * self.directions * density(depth) / spread
+        return (self.signs * special.ndtr(depth)).sum(axis=0), slope.sum(axis=0)
 
     def _step(self, pair: _Pair, place: float, width: float, kept: Floats) -> Floats:
         """The chance to be kept and beyond one step of f, with derivatives in both means."""
         spread = np.hypot(pair.spread_v, width)
         scale = spread * pair.spread_g
         free = np.hypot(pair.volume, width * pair.spread_g) / scale
-        x = (pair.v - place) / spread
-        beyond, edge = special.ndtr(x), density(x) / spread
-        found = np.zeros((3, *x.shape))
-        for direction, bound, sign in self.sides:
-            y = (direction * pair.g - bound) / pair.spread_g
-            correlation = direction * pair.covariance / scale
-            x_given, y_given = (x - correlation * y) / free, (y - correlation * x) / free
-            found[0] += sign * _both_below(x, y, x_given, y_given, beyond)
-            found[1] += sign * edge * special.ndtr(y_given)
-            found[2] += sign * direction * density(y) / pair.spread_g * special.ndtr(x_given)
-        # Owen's T leaves 1e-16 in the tails, where a long student's d^2 would magnify it.
-        found[0] = found[0].clip(0, np.minimum(beyond, kept))
+        x, y = (pair.v - place) / spread, (self.directions * pair.g - self.bounds) / pair.spread_g
+        correlation = self.directions * pair.covariance / scale
+        x_given, y_given = (x - correlation * y) / free, (y - correlation * x) / free
+        terms = [
+            _both_below(x, y, x_given, y_given),
+            density(x) / spread * special.ndtr(y_given),
+            self.directions * density(y) / pair.spread_g * special.ndtr(x_given),
+        ]
+        found: Floats = (self.signs * np.array(terms)).sum(axis=1)
+        # Half lines that cancel leave 1e-16, which a long student's d^2 would magnify.
+        found[0] = found[0].clip(0, kept)
         return found
 
     def _rest(self, pair: _Pair) -> Floats:
@@ -300,15 +305,17 @@ class _TwoFields:
         return np.array([W, (moment - lean * by_g) / pair.spread_v, by_g])
 
 
-def _both_below(x: Floats, y: Floats, x_given: Floats, y_given: Floats, first: Floats) -> Floats:
-    """The distribution of a standard normal pair at (x, y), by Owen's T. ``first`` is Phi(x).
+def _both_below(x: Floats, y: Floats, x_given: Floats, y_given: Floats) -> Floats:
+    """The distribution of a standard normal pair at (x, y), by Owen's T.
 
-    ``x_given`` is x in standard deviations of its law given y, and the other way round.
+    ``x_given`` is x in standard deviations of its law given y, and the other way round. Each of
+    Owen's two terms is written so that it keeps its digits in the tails: a share of 1e-13 of the
+    examples can decide the student, if they lie far on its wrong side.
     """
-    second = special.ndtr(y)
-    found = first * second
-    near = np.maximum(np.abs(x), np.abs(y)) < EDGES[-1]
-    x, y = (np.where(each[near] == 0, 1e-100, each[near]) for each in (x, y))
-    owen = special.owens_t(x, y_given[near] / x) + special.owens_t(y, x_given[near] / y)
-    found[near] = (first[near] + second[near] - ((x < 0) != (y < 0))) / 2 - owen
-    return np.asarray(found)
+    h, c = np.array(np.broadcast_arrays(x, y)), np.array([y_given, x_given])
+    own, other = np.abs(h), np.abs(c)
+    far, close = np.maximum(own, other) + 1e-300, np.minimum(own, other)
+    beyond, owen = tail(own), special.owens_t(far, close / far)
+    wedge = np.where(own >= other, beyond / 2 - owen, owen - tail(other) * (0.5 - beyond))
+    terms = np.where(h > 0, -1, 1) * np.where(c > 0, beyond - wedge, wedge)
+    return np.asarray((h > 0).all(axis=0) + terms.sum(axis=0))

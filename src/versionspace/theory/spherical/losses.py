@@ -90,6 +90,8 @@ class Loss:
     def nodes(self, centre: Floats, edges: Floats, V: Floats) -> Nodes:
         """The corners are the fields that training moves onto the two sides of each knot."""
         corners = (np.repeat(self.knots, 2) - centre[:, None]) - V[:, None] * self.sides
+        if not self.sides[-1]:  # the loss is flat from its last knot on
+            edges = np.minimum(edges, corners[:, -1:])
         rows, slots, offsets, weights = row_panels(edges, corners)
         d, damping = np.empty_like(offsets), np.ones_like(offsets)
         held = slots % 2 == 1
@@ -196,10 +198,16 @@ def _logistic(margins: Floats, pieces: Indices) -> tuple[Floats, Floats]:
     return force, force * (1 - force)
 
 
-_KNOTS = np.array([2.5, 5.5, 8.5, 12, 15.5, 20, 27, 38])
+def _logistic_loss(*knots: float) -> Loss:
+    return _Logistic(np.union1d([0, *knots], np.negative(knots)), _logistic)
+
+
+_KNOTS = (2.5, 5.5, 8.5, 12, 15.5, 20, 27, 38)
 
 NAMED_LOSSES = {
     "ridge": Loss(np.zeros(1), _ridge),
     "hinge": Loss(np.array([0.0, 1.0]), _hinge, support=1.0),
-    "logistic": _Logistic(np.concatenate([-_KNOTS[::-1], [0], _KNOTS]), _logistic),
+    "logistic": _logistic_loss(*_KNOTS),
 }
+# Its averages are good to 1e-13 and not to 1e-10, which matters just past the separability.
+FINE_LOGISTIC = _logistic_loss(1.2, 4, 7, *_KNOTS)

@@ -13,9 +13,10 @@ from versionspace.numerics.arrays import Floats, Indices
 from versionspace.theory.pointwise import failed, noted
 from versionspace.theory.records import Curve, Point, Request
 from versionspace.theory.spherical import rules
-from versionspace.theory.spherical.convex_saddle import Batch, ConvexProblem
+from versionspace.theory.spherical.convex_saddle import Batch, ConvexProblem, Saddles
+from versionspace.theory.spherical.examples import Columns
 from versionspace.theory.spherical.fitted_loss import losses_of
-from versionspace.theory.spherical.losses import NAMED_LOSSES, Loss
+from versionspace.theory.spherical.losses import FINE_LOGISTIC, NAMED_LOSSES, Loss
 from versionspace.theory.spherical.rules import Jobs, columns_of, in_groups, points_of
 from versionspace.theory.spherical.tuning import (
     USUAL_SPAN,
@@ -26,17 +27,16 @@ from versionspace.theory.spherical.tuning import (
 
 _AGREEMENT = 1e-6  # between the two fits of a user's loss
 _VANISHING = 1e-26  # a penalty that stands for 0 wherever the loss alone has one minimum
+_NEAREST = 1e-9  # past the separability, the least share of it that the equations resolve
 # A theory is out of reach if this many weights and examples still err this much more.
 _LARGE_RUN, _VISIBLE = 2000, 0.01
 
 _ANY_PENALTY = Note("Where no penalty changes the error, the row shows the penalty 1.", "detail")
-_AT_AN_END = {
-    USUAL_SPAN[1]: Note("A best penalty of 1e6 is the largest, nearly the Hebb rule.", "detail"),
-    0.0: Note(
-        "A best penalty of 0 is the limit of small ones: max-margin, on separable examples.",
-        "detail",
-    ),
-}
+LARGEST_PENALTY = Note("A best penalty of 1e6 is the largest, nearly the Hebb rule.", "detail")
+_NO_PENALTY = Note(
+    "A best penalty of 0 is the limit of small ones: the widest margin, on separable examples.",
+    "detail",
+)
 _TOO_SMALL = "In the approximate rows a penalty below 1e-6 does better, but could not be resolved."
 _NO_MINIMUM = Point(
     status="empty",
@@ -109,24 +109,24 @@ class _Rule:
     def tuned(self) -> list[Point]:
         """The best penalty that the search finds, or the limit of none if that does better."""
         rows, penalty = self.rows, np.ones_like(self.alpha)
-        if rows.size:
-            penalty[rows] = best_penalty(self.solvers[0], self.loss, self.alpha[rows], rows)
+        if not rows.size:
+            return self._in_order({}, penalty)
+        penalty[rows], start = best_penalty(self.solvers[0], self.loss, self.alpha[rows], rows)
         is_free = np.isinf(penalty)
         penalty[is_free] = 1
-        points = self._penalized(penalty, rows)
+        points = self._penalized(penalty, rows, start)
         is_lost = np.array([points[row].status != "ok" for row in rows.tolist()], dtype=np.bool_)
         too_small = rows[is_lost & (penalty[rows] < USUAL_SPAN[0])]
         penalty[too_small] = USUAL_SPAN[0]
         points |= self._penalized(penalty, too_small)
         for row, limit in self._unpenalized(rows[~is_free[rows]], as_limit=True).items():
             slack = 1e-9 if penalty[row] <= USUAL_SPAN[0] else -1e-9  # there, a tie is the limit
-            if limit.error <= points[row].error * (1 + slack):
-                points[row], penalty[row] = limit, 0.0
+            points[row] = or_limit(points[row], limit, slack)
         for row, point in points.items():
-            if penalty[row] == USUAL_SPAN[0] and point.status == "ok":
-                point = replace(point, status="approximate", note=_TOO_SMALL)
-            note = _ANY_PENALTY if is_free[row] else _AT_AN_END.get(penalty[row])
-            points[row] = noted(point, note)
+            if (used := point.order.get("penalty")) == USUAL_SPAN[0]:
+                points[row] = replace(point, status="approximate", note=_TOO_SMALL)
+            elif is_free[row] or used == USUAL_SPAN[1]:
+                points[row] = noted(point, _ANY_PENALTY if is_free[row] else LARGEST_PENALTY)
         return self._in_order(points, penalty)
 
     def _in_order(self, points: dict[int, Point], penalty: Floats) -> list[Point]:
@@ -136,17 +136,19 @@ class _Rule:
         ]
 
     def _penalized(
-        self, penalty: Floats, rows: Indices, *, checks_reach: bool = False
+        self,
+        penalty: Floats,
+        rows: Indices,
+        start: Floats | None = None,
+        *,
+        checks_reach: bool = False,
     ) -> dict[int, Point]:
         if not rows.size:
             return {}
         alpha, penalty = self.alpha[rows], penalty[rows]
-        solved = [each.solve(alpha, penalty, rows) for each in self.solvers]
-        fits = [
-            self._points(cast(Loss, each.response), x, W, penalty, rows)
-            for each, (x, _, W) in zip(self.solvers, solved, strict=True)
-        ]
-        points = [self._judged(point, checks) for point, *checks in zip(*fits, strict=True)]
+        solved = [each.solve(alpha, penalty, rows, start) for each in self.solvers]
+        fits = [_columns(*pair, penalty, rows) for pair in zip(self.solvers, solved, strict=True)]
+        points = judged(fits, self.loss, has_intercept=self.batch.has_intercept)
         if checks_reach and self.batch.has_intercept:
             balance = np.maximum(1 - np.abs(self.batch.examples.moments(rows)[1]), 1e-15)
             # A small alpha or a rare class needs a larger run, whatever the penalty.
@@ -167,35 +169,78 @@ class _Rule:
         alpha = self.alpha[rows]
         batch = Batch([self.batch.problems[row] for row in rows], self.batch.has_intercept)
         if self.name == "ridge":
-            points, beyond = rules.least_squares(batch, alpha), rows[:0]
+            points = rules.least_squares(batch, alpha)
+        elif self.name == "hinge" or (as_limit and self.name == "logistic"):
+            points = rules.widest_margin(batch, alpha)
         else:
-            has_widest = self.name == "hinge" or (as_limit and self.name == "logistic")
-            points = rules.widest_margin(batch, alpha) if has_widest else [_NO_MINIMUM] * len(rows)
-            turns_up = self.loss.sides[-1] < 0  # then no margin can grow for free
-            beyond = rows[turns_up | (alpha > rules.separability_of(batch))]
+            points = [_NO_MINIMUM] * len(rows)
         found = dict(zip(rows.tolist(), points, strict=True))
-        found |= self._penalized(np.full_like(self.alpha, _VANISHING), beyond)
+        turns_up = self.loss.sides[-1] < 0  # then no margin can grow for free
+        edge = np.zeros_like(alpha) if turns_up else rules.separability_of(batch)
+        if self.name != "ridge" and (past := alpha > edge).any():
+            solvers = self.solvers
+            if self.name == "logistic":
+                solvers = [ConvexProblem(FINE_LOGISTIC, self.batch)]
+            fits = [_past_the_edge(each, alpha[past], edge[past], rows[past]) for each in solvers]
+            points = judged(fits, self.loss, has_intercept=batch.has_intercept)
+            found |= zip(rows[past].tolist(), points, strict=True)
         return {row: replace(p, order={**p.order, "penalty": 0.0}) for row, p in found.items()}
 
-    def _points(
-        self, loss: Loss, x: Floats, W: Floats, penalty: Floats, rows: Indices
-    ) -> list[Point]:
-        m, s, b = self.batch.fields(x, rows)
-        depth = np.exp(x[:, 2]) / penalty * loss.force_at_zero / s
-        support = None if loss.support is None else loss.support / s
-        columns = columns_of(self.batch, rows, m, s, b, depth, support)
-        return points_of(columns | {"penalty": penalty, "margin": W**-0.5})
 
-    def _judged(self, point: Point, checks: Sequence[Point]) -> Point:
+def judged(fits: Sequence[Columns], loss: Loss, *, has_intercept: bool) -> list[Point]:
+    """The points of the loss's first fit, where that converged and any other fit agrees."""
+
+    def verdict(point: Point, *checks: Point) -> Point:
         if math.isnan(point.error):
-            if 0 in self.loss.knots[self.loss.kinks]:
+            if 0 in loss.knots[loss.kinks]:
                 return _HELD_AT_ZERO
-            return _HELD_BY_INTERCEPT if checks and self.batch.has_intercept else failed()
+            return _HELD_BY_INTERCEPT if checks and has_intercept else failed()
         for other in checks:
             pairs = [(point.error, other.error), (point.gap, other.gap)]
             if not all(math.isclose(*pair, rel_tol=_AGREEMENT, abs_tol=1e-12) for pair in pairs):
                 return _UNRESOLVED
         return point
+
+    return [*map(verdict, *map(points_of, fits))]
+
+
+def or_limit(point: Point, limit: Point, slack: float = -1e-9) -> Point:
+    """The point at the best penalty above 0, or the ``limit`` of small ones if that errs less."""
+    if not limit.error <= point.error * (1 + slack):
+        return point
+    return noted(replace(limit, order={**limit.order, "penalty": 0.0}), _NO_PENALTY)
+
+
+def _columns(problem: ConvexProblem, found: Saddles, penalty: Floats, rows: Indices) -> Columns:
+    loss = cast(Loss, problem.response)
+    m, s, b = problem.batch.fields(found.x, rows)
+    depth = np.exp(found.x[:, 2]) / penalty * loss.force_at_zero / s
+    support = None if loss.support is None else loss.support / s
+    columns = columns_of(problem.batch, rows, m, s, b, depth, support)
+    return columns | {"penalty": penalty, "margin": found.W**-0.5}
+
+
+def _past_the_edge(problem: ConvexProblem, alpha: Floats, edge: Floats, rows: Indices) -> Columns:
+    """The columns without a penalty, at alphas beyond the ``edge`` of separability.
+
+    Towards it the norm diverges and the training error vanishes, as powers of the distance up to
+    logarithms. Nearer than `_NEAREST` they keep the powers that they have there.
+    """
+
+    def solved(alpha: Floats, rows: Indices) -> Columns:
+        penalty = np.full_like(alpha, _VANISHING)
+        return _columns(problem, problem.solve(alpha, penalty, rows), penalty, rows)
+
+    columns = solved(np.maximum(alpha, edge * (1 + _NEAREST)), rows)
+    if (near := np.flatnonzero(alpha < edge * (1 + _NEAREST))).size:
+        farther = solved(edge[near] * (1 + 10 * _NEAREST), rows[near])
+        decades = np.log10(_NEAREST * edge[near] / (alpha - edge)[near])
+        for name in columns.keys() & {"margin", "intercept", "train_error"}:
+            value, before = columns[name][near], farther[name]
+            ratio = np.divide(value, before, out=np.ones_like(value), where=before != 0)
+            columns[name][near] *= np.abs(ratio) ** decades
+        columns["gap"][near] = (columns["test_error"] - columns["train_error"])[near]
+    return columns
 
 
 def _collapsed(batch: Batch, row: int, penalty: float) -> Point:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from scipy import optimize, special
@@ -24,15 +25,18 @@ from versionspace.theory.spherical.fitted_loss import losses_of
 from versionspace.theory.spherical.isotropic_saddle import IsotropicProblem
 from versionspace.theory.spherical.kept_examples import Fields, KeptExamples, Pulls, kept_part
 from versionspace.theory.spherical.losses import NAMED_LOSSES, HardMargin, Loss, Wall
+from versionspace.theory.spherical.penalized import LARGEST_PENALTY, judged, or_limit
 from versionspace.theory.spherical.rules import points_of
 from versionspace.theory.spherical.selected_tuning import best_penalty
 from versionspace.theory.spherical.separability import no_consistent_student
+from versionspace.theory.spherical.tuning import least_penalty
 
 FARTHEST_END = 1e10  # a larger separability counts as infinite
 
 _NEAREST = 1e-4  # a curve is solved up to this share of its end, and is straight from there
 _LONG = 1e15  # a student so long that the margin 1 is as good as 0
 _SCAN = np.array([1e6, 1e4, *np.geomspace(100, 0.01, 13)])  # for the best penalty
+_DEEPEST = 1e-6  # of the least penalty that a simulation takes: where that scan ends
 _ONE_CLASS = (
     "All kept examples have the same label, so an intercept alone fits them, and the student "
     "learns nothing. Keep a larger share."
@@ -40,12 +44,6 @@ _ONE_CLASS = (
 _UPPER_BOUND = Note(
     "On chosen examples worst-consistent is replica-symmetric. That is exact up to alpha 2. Beyond "
     "it, the true error is lower."
-)
-_UNRESOLVED = Point(
-    "failed", note="The result depends on rounding errors in the loss. Try a larger `penalty`."
-)
-_HEBBIAN = Note(
-    "The best penalty is the largest on offer, which is nearly the Hebb rule.", "detail"
 )
 _OTHER_EXAMPLES = Note(
     "error, test_error and gap are on all examples, of which training sees a biased share. So no "
@@ -124,30 +122,37 @@ def penalized(examples: KeptExamples, request: Request, alpha: Floats) -> Curve:
     assert isinstance(student, Penalized)
     losses = losses_of(student)
     problems = [IsotropicProblem(examples, loss) for loss in losses]
-    if student.penalty == "best":
-        usual, least = np.tile(_SCAN, (len(alpha), 1)), 1e-6 / np.maximum(alpha, 1) ** 2
-        penalty, x = best_penalty(problems[0], alpha, usual, least)
+    if is_tuned := student.penalty == "best":
+        edge = fitting_edge(examples, losses[0])
+        usual, least = np.tile(_SCAN, (len(alpha), 1)), _DEEPEST * least_penalty(alpha)
+        penalty, x = best_penalty(problems[0], alpha, usual, least, edge)
     else:
         penalty = np.full_like(alpha, student.penalty)
         x = problems[0].solve(alpha, penalty).found
-    columns = penalized_columns(problems[0], losses[0], x)
-    points = points_of(columns | {"penalty": penalty})
-    for row in np.flatnonzero((penalty > 0.99 * _SCAN[0]) & (student.penalty == "best")):
-        points[row] = replace(points[row], notes=(_HEBBIAN,))
-    if len(losses) > 1 and (rows := np.flatnonzero(np.isfinite(x[:, 0]))).size:
-        # A user's loss is fitted twice, and a point needs both fits to agree.
-        again = Roots.near(problems[1].residuals, x[rows], np.log([alpha, penalty]).T[rows]).found
-        errors = penalized_columns(problems[1], losses[1], again)["error"]
-        for row in rows[~np.isclose(errors, columns["error"][rows], rtol=1e-6, atol=1e-12)]:
-            points[row] = _UNRESOLVED
+    p = np.log([alpha, penalty]).T
+    roots = [x, *(Roots.near(other.residuals, x, p).found for other in problems[1:])]
+    fits = [penalized_columns(*each, penalty) for each in zip(problems, roots, strict=True)]
+    points = judged(fits, losses[0], has_intercept=examples.has_intercept)
+    if is_tuned:
+        for row in np.flatnonzero(penalty > 0.99 * _SCAN[0]):
+            points[row] = noted(points[row], LARGEST_PENALTY)
+        if student.loss == "logistic" and alpha[0] < edge:  # it nears the limit as 1/ln(penalty)
+            points = [*map(or_limit, points, _widest_margin(examples, alpha).points)]
     return Curve(points)
 
 
-def penalized_columns(problem: IsotropicProblem, loss: Loss, x: Floats) -> Columns:
+def fitting_edge(examples: KeptExamples, loss: Loss) -> float:
+    """The alpha up to which the loss, without a penalty, fits every example."""
+    turns_up = loss is NAMED_LOSSES["ridge"] or loss.sides[-1] < 0
+    return 1.0 if turns_up else separability(examples)[0]
+
+
+def penalized_columns(problem: IsotropicProblem, x: Floats, penalty: Floats) -> Columns:
     """The columns at these roots. A lost root gets NaN."""
+    loss = cast(Loss, problem.response)
     student, V = problem.student(np.nan_to_num(x))
     columns = problem.examples.columns(student, V * loss.force_at_zero)
-    columns["margin"] = 1 / student.norm
+    columns |= {"margin": 1 / student.norm, "penalty": penalty}
     if loss.support is not None:
         columns["support_share"] = problem.examples.share_below(student, loss.support)
     return {name: np.where(np.isnan(x[:, 0]), np.nan, each) for name, each in columns.items()}
@@ -156,7 +161,10 @@ def penalized_columns(problem: IsotropicProblem, loss: Loss, x: Floats) -> Colum
 @on_kept_examples
 def max_margin(examples: KeptExamples, request: Request, alpha: Floats) -> Curve:
     """The separating plane with the widest margin."""
+    return _widest_margin(examples, alpha)
 
+
+def _widest_margin(examples: KeptExamples, alpha: Floats) -> Curve:
     def columns_of(student: Fields, _: Floats) -> Columns:
         own = {"margin": 1 / student.norm, "support_share": examples.share_below(student, 1.0)}
         return examples.columns(student, np.inf * student.s) | own

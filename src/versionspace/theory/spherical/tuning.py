@@ -17,7 +17,7 @@ from versionspace.theory.spherical.rules import columns_of, has_intercept, of_ea
 from versionspace.theory.spherical.separability import hinge_collapse
 
 USUAL_SPAN = (1e-6, 1e6)
-_LOW_SPAN = (1e-17, 1e-5)  # on a learnable teacher the best penalty falls as 1/alpha^2
+_GRID = 10.0 ** np.arange(-17, 7)  # on a learnable teacher the best penalty falls as 1/alpha^2
 _WORTH_A_CHANGE = 0.002  # of the error, for a simulation to depart from the theory's penalty
 
 _TIE = 1e-12  # errors this close, relatively, count as equal
@@ -31,16 +31,33 @@ _TRIAL = np.dtype(
 Trials = NDArray[Any]
 
 
-def best_penalty(problem: ConvexProblem, loss: Loss, alpha: Floats, rows: Indices) -> Floats:
-    """The penalty with the least error as N grows.
+def best_penalty(
+    problem: ConvexProblem, loss: Loss, alpha: Floats, rows: Indices
+) -> tuple[Floats, Floats]:
+    """The penalty with the least error as N grows, and its saddle point.
 
-    It is NaN where a point did not converge, and infinite where the penalty changes nothing.
+    It is NaN where a point did not converge, and infinite where the penalty changes nothing. Where
+    the error falls on into penalties that are too small to resolve, it is the least usual one.
     """
-    penalty = _search(problem, loss, alpha, rows, USUAL_SPAN)
-    if (low := np.flatnonzero(penalty == USUAL_SPAN[0])).size:
-        lower = _search(problem, loss, alpha[low], rows[low], _LOW_SPAN)
-        penalty[low] = np.fmin(lower, USUAL_SPAN[0])
-    return penalty
+    search, penalty = _Search(problem, loss, alpha, rows), np.full(len(alpha), np.nan)
+    values, slopes = search.scan["value"], search.scan["slope"]
+    is_usual, x = search.grid >= USUAL_SPAN[0], np.full((len(alpha), 4), np.nan)
+    is_flat = (np.abs(slopes[:, is_usual]) <= _TIE).all(axis=1)
+    is_flat &= np.ptp(values[:, is_usual], axis=1) <= _TIE
+    points = np.flatnonzero(np.isfinite(values[:, is_usual]).all(axis=1) & ~is_flat)
+    is_narrow = np.isin(search.grid, _narrow_dips(loss)) & np.isfinite(values[points])
+    at, place = np.nonzero(_dips(values[points], slopes[points]) | is_narrow)
+    if (at := points[at]).size:
+        found, bottoms = search.refined(at, place)
+        ranked = np.argsort(-bottoms["value"], kind="stable")  # each point's least is written last
+        penalty[at[ranked]], x[at[ranked]] = found[ranked], bottoms["x"][ranked]
+        penalty[at[np.isnan(bottoms["value"])]] = np.nan
+    return np.where(is_flat, np.inf, np.minimum(penalty, USUAL_SPAN[1])), x
+
+
+def least_penalty(alpha: Floats | float) -> Floats:
+    """The penalty that stands for a best one of 0: a smaller one changes little but the norm."""
+    return np.asarray(USUAL_SPAN[0] / np.maximum(alpha, 1) ** 2)
 
 
 def penalty_to_simulate(request: Request, alpha: float, dimension: int) -> float:
@@ -55,12 +72,12 @@ def penalty_to_simulate(request: Request, alpha: float, dimension: int) -> float
         problem = ConvexProblem(loss, batch, collapse_of(batch, loss))
         if alpha >= problem.ends[0]:
             return 1.0
-        best = float(best_penalty(problem, loss, np.array([alpha]), batch.rows)[0])
+        best = float(best_penalty(problem, loss, np.array([alpha]), batch.rows)[0][0])
     except NotConverged:
         return math.nan
     if not math.isfinite(best):
         return best if math.isnan(best) else 1.0
-    best = max(best, USUAL_SPAN[0] / max(alpha, 1) ** 2)  # a smaller one changes only the norm
+    best = max(best, float(least_penalty(alpha)))
     if not batch.has_intercept:
         return best
     penalties = best * np.geomspace(1, 1e-8, 33)
@@ -92,81 +109,98 @@ def collapse_of(batch: Batch, loss: Loss) -> Floats:
     return np.full(len(batch.rows), np.inf)
 
 
-def _search(
-    problem: ConvexProblem, loss: Loss, alpha: Floats, rows: Indices, span: tuple[float, float]
-) -> Floats:
-    """`best_penalty` within a span: a scan, then the root of the derivative in each dip."""
-    narrow, points = _narrow_dips(loss), np.arange(len(alpha))
-    narrow = narrow[(narrow > span[0]) & (narrow < span[1])]
-    grid = np.union1d(np.geomspace(*span, 13), narrow)
+class _Search:
+    """A rough scan of each point's penalties, and the root of the derivative in its dips."""
 
-    def tried(log: Floats, at: Indices, near: Trials | None, tolerance: float) -> Trials:
-        start = None  # which for ridge is its closed form
-        if near is not None and loss is not NAMED_LOSSES["ridge"]:
+    def __init__(self, problem: ConvexProblem, loss: Loss, alpha: Floats, rows: Indices) -> None:
+        self.problem, self.loss, self.alpha, self.rows = problem, loss, alpha, rows
+        narrow = _narrow_dips(loss)
+        self.grid = np.union1d(_GRID, narrow[(narrow > _GRID[0]) & (narrow < _GRID[-1])])
+        self.scan = self._scanned()
+
+    def refined(self, at: Indices, place: Indices) -> tuple[Floats, Trials]:
+        """The penalty and the trial at the bottom of each dip, given by its point and its stage."""
+        rough = self.scan[at, place]
+        near, far, place = self._brackets(at, place)
+        latest = near.copy()
+
+        def uphill(log: Floats, numbers: Floats) -> Floats:
+            """The derivative, kept from vanishing on a plateau that lies above the start."""
+            dip = numbers.astype(int)
+            found: Trials = np.where(log == near["log"][dip], near[dip], far[dip])
+            if (is_new := log != found["log"]).any():
+                new = dip[is_new]
+                found[is_new] = latest[new] = self._tried(log[is_new], at[new], latest[new], _FINE)
+            rise = found["value"] - near["value"][dip]
+            away = np.copysign(np.maximum(np.abs(found["slope"]), rise), log - near["log"][dip])
+            return np.where(rise > _CLEAR, away, found["slope"])
+
+        low, high = np.sort([near["log"], far["log"]], axis=0)
+        roots = bracketed_roots(uphill, low, high, np.arange(len(at), dtype=float), tolerance=1e-7)
+        is_inside = np.isfinite(roots) & (low < high)
+        bottoms: Trials = np.where(is_inside | np.isnan(latest["value"]), latest, near)
+        penalty = np.where(is_inside, np.exp(roots), self.grid[place])
+        too_small = np.isnan(far["value"] + latest["value"]) & (penalty <= USUAL_SPAN[0])
+        penalty[too_small], bottoms["x"][too_small] = USUAL_SPAN[0], np.nan
+        bottoms["value"][too_small] = rough["value"][too_small]
+        return penalty, bottoms
+
+    def _scanned(self) -> Trials:
+        """Down from the Hebb rule. Below the usual span a point goes on only while it may gain."""
+        scan = np.full((len(self.alpha), len(self.grid)), np.nan, _TRIAL)
+        busy, previous = np.arange(len(self.alpha)), None
+        for stage in reversed(range(len(self.grid))):
+            log = np.full(len(busy), np.log(self.grid[stage]))
+            scan[busy, stage] = previous = self._tried(log, busy, previous, _SCAN)
+            if self.grid[stage] <= USUAL_SPAN[0]:
+                least = np.fmin.reduce(scan["value"][busy], axis=1)
+                may_gain = previous["slope"] >= np.where(
+                    previous["value"] <= least + _TIE, 0, _CLEAR
+                )
+                busy, previous = busy[may_gain], previous[may_gain]
+            if not busy.size:
+                break
+        return scan
+
+    def _brackets(self, at: Indices, place: Indices) -> tuple[Trials, Trials, Indices]:
+        """Two neighbouring stages around each dip, and the place of the first."""
+        logs, last = np.log(self.grid), len(self.grid) - 1
+        near = self._tried(logs[place], at, self.scan[at, place], _ENDS)
+        side, place = np.where(near["slope"] < 0, 1, -1), place.copy()
+        far, busy = near.copy(), np.flatnonzero((place + side >= 0) & (place + side <= last))
+        while busy.size:  # the scan is rough, so on a plateau the dip may lie further on
+            beyond = (place + side).clip(0, last)
+            rough = self.scan[at[busy], beyond[busy]]
+            far[busy] = self._tried(logs[beyond[busy]], at[busy], rough, _ENDS)
+            goes_on = (far["slope"] * side < 0) & (far["value"] < near["value"] + _CLEAR)
+            busy = busy[(goes_on & (beyond != place))[busy]]
+            near[busy], place[busy] = far[busy], beyond[busy]
+        return near, far, place
+
+    def _tried(self, log: Floats, at: Indices, near: Trials | None, tolerance: float) -> Trials:
+        """The trials of these points at these penalties, started from trials ``near`` them."""
+        start, rows = None, self.rows[at]  # no start is, for ridge, its closed form
+        if near is not None and self.loss is not NAMED_LOSSES["ridge"]:
             start = near["x"] + near["drift"] * (log - near["log"])[:, None]
         found = np.empty(len(at), _TRIAL)
-        x, drift, _ = problem.solve(alpha[at], np.exp(log), rows[at], start, tolerance)
-        found["value"], gradient = problem.batch.examples.loss_of(x, rows[at])
+        x, drift, _ = self.problem.solve(self.alpha[at], np.exp(log), rows, start, tolerance)
+        found["value"], gradient = self.problem.batch.examples.loss_of(x, rows)
         # Where L = 1 the student is exactly Hebb's, and any dip lies at a lower penalty.
         found["slope"] = np.where(np.abs(x[:, 2]) < 10 * _TIE, _TIE, (gradient * drift).sum(axis=1))
         found["log"], found["x"], found["drift"] = log, x, drift
         return found
 
-    scan, previous = np.empty((len(alpha), len(grid)), _TRIAL), None
-    for stage in reversed(range(len(grid))):  # down from the Hebb rule
-        log = np.full(len(alpha), np.log(grid[stage]))
-        scan[:, stage] = previous = tried(log, points, previous, _SCAN)
-    is_flat = (np.abs(scan["slope"]) <= _TIE).all(axis=1) & (np.ptp(scan["value"], axis=1) <= _TIE)
-    is_open = np.isfinite(scan["value"]).all(axis=1) & ~is_flat
-    penalty = np.where(is_flat, np.inf, np.nan)
-    dips = _dips(scan["value"], scan["slope"]) | np.isin(grid, narrow)
-    at, place = np.nonzero(dips & is_open[:, None])
-    if not at.size:
-        return penalty
-
-    near = tried(scan[at, place]["log"], at, scan[at, place], _ENDS)
-    side = np.where(near["slope"] < 0, 1, -1)
-    far, busy = near.copy(), np.flatnonzero((place + side >= 0) & (place + side < len(grid)))
-    while busy.size:  # the scan is rough, so on a plateau the dip may lie further on
-        beyond = (place + side).clip(0, len(grid) - 1)
-        rough = scan[at[busy], beyond[busy]]
-        far[busy] = tried(rough["log"], at[busy], rough, _ENDS)
-        goes_on = (far["slope"] * side < 0) & (far["value"] < near["value"] + _CLEAR)
-        busy = busy[(goes_on & (beyond != place))[busy]]
-        near[busy], place[busy] = far[busy], beyond[busy]
-    latest = near.copy()
-
-    def uphill(log: Floats, numbers: Floats) -> Floats:
-        """The derivative, kept from vanishing on a plateau that lies above the start."""
-        dip = numbers.astype(int)
-        found: Trials = np.where(log == near["log"][dip], near[dip], far[dip])
-        if (is_new := log != found["log"]).any():
-            new = dip[is_new]
-            found[is_new] = latest[new] = tried(log[is_new], at[new], latest[new], _FINE)
-        rise = found["value"] - near["value"][dip]
-        away = np.copysign(np.maximum(np.abs(found["slope"]), rise), log - near["log"][dip])
-        return np.where(rise > _CLEAR, away, found["slope"])
-
-    low, high = np.sort([near["log"], far["log"]], axis=0)
-    roots = bracketed_roots(uphill, low, high, np.arange(len(at), dtype=float), tolerance=1e-7)
-    is_inside = np.isfinite(roots) & (low < high)
-    values = np.where(is_inside, latest["value"], near["value"])
-    ranked = np.argsort(-values, kind="stable")  # so that each point's least is written last
-    penalty[at[ranked]] = np.where(is_inside, np.exp(roots), grid[place])[ranked]
-    penalty[at[np.isnan(latest["value"])]] = np.nan
-    return np.where(is_flat, np.inf, penalty.clip(*span))
-
 
 def _dips(values: Floats, slopes: Floats) -> Flags:
     """The grid's best, and whatever else lies beside a minimum: a covariance can give several."""
     # Among ties, the derivative still shows where the minimum is: at its first rise.
-    ties = values <= values.min(axis=1, keepdims=True) + _TIE
+    ties = values <= np.nanmin(values, axis=1, keepdims=True) + _TIE
     rising = ties & (slopes >= 0)
     last_tie = ties.shape[1] - 1 - ties[:, ::-1].argmax(axis=1)
     dips = np.zeros_like(ties)
     dips[range(len(dips)), np.where(rising.any(axis=1), rising.argmax(axis=1), last_tie)] = True
     falls, rises = slopes < -_CLEAR, slopes > _CLEAR
-    dips[:, 0] |= rises[:, 0]
+    dips |= rises & np.isnan(np.pad(values[:, :-1], ((0, 0), (1, 0)), constant_values=np.nan))
     dips[:, -1] |= falls[:, -1]
     dips[:, :-1] |= (
         falls[:, :-1] & ~falls[:, 1:] & ~dips[:, 1:] & (rises[:, 1:] | (np.diff(values) > _CLEAR))
