@@ -68,7 +68,7 @@ class LabelChannel(Value):
         assert self.steps is not None
         return self.steps(u)
 
-    @property
+    @cached_property
     def flip_rate(self) -> float | None:
         """n, if the labels are sign(u) flipped with probability n < 1/2. Otherwise None."""
         match self.steps:

@@ -116,9 +116,11 @@ def choose_route(routes: Sequence[R], problem: Problem, student: Student, subjec
     """The first route that supports the problem, or a sentence on what the nearest would need."""
     if not routes:
         return f"{subject} is not offered for the {problem.machine.name} machine."
-    unmet = [route.supports.unmet(problem, student) for route in routes]
-    nearest, needs = min(zip(routes, unmet, strict=True), key=lambda pair: len(pair[1]))
-    if not needs:
-        return nearest
+    unmet = []
+    for route in routes:
+        if not (needs := route.supports.unmet(problem, student)):
+            return route
+        unmet.append((route, needs))
+    nearest, needs = min(unmet, key=lambda pair: len(pair[1]))
     reason = _NOT_DERIVED if needs == [_NO_SELECTION] else nearest.reason
     return f"{subject} is offered here only {joined(needs)}. {reason}".strip()

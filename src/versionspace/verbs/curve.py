@@ -140,12 +140,13 @@ class CurveRequest(StudentRequest):
     def answers(cls, requests: Sequence[Self]) -> list[Answer]:
         jobs = [(asked, each.alphas) for each in requests for asked in each.questions.values()]
         solver = solve.curves if requests[0].examples is None else scaling.curves_with_exponents
-        solved = iter(solver(jobs))
+        solved, columns = iter(solver(jobs)), requests[0].columns
         return [
-            each._answer({label: next(solved) for label in each.questions}) for each in requests
+            each._answer({label: next(solved) for label in each.questions}, columns)
+            for each in requests
         ]
 
-    def _answer(self, curves: dict[str, Curve]) -> Answer:
+    def _answer(self, curves: dict[str, Curve], columns: Columns) -> Answer:
         routes = {label: solve.curve_route(asked) for label, asked in self.questions.items()}
         students = {label: asked.student for label, asked in self.questions.items()}
         points = [
@@ -165,7 +166,6 @@ class CurveRequest(StudentRequest):
             "order_parameter_function": replica.order_parameter_function(points, _KEYS),
             "methods": Rows(METHOD_COLUMNS, methods),
         }
-        columns = self.columns
         rows = [key | replica.point_row(point, columns) for key, point in points]
         summary = curve_summary(self.problem, students, rows)
         if self.examples is not None:

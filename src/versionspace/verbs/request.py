@@ -61,6 +61,9 @@ class VerbRequest(Options):
         raise NotImplementedError
 
 
+_REQUESTS: dict[object, type[VerbRequest]] = {}  # of the verbs that have been imported
+
+
 class _Runnable(Protocol[T_co]):
     def run(self) -> T_co: ...
 
@@ -83,7 +86,13 @@ def function_of(request: Callable[P, _Runnable[T_co]]) -> Callable[P, T_co]:
     function.__name__ = function.__qualname__ = kind.verb.replace("-", "_")
     function.__module__ = kind.__module__
     function.__doc__ = _docstring(kind)
+    _REQUESTS[function] = kind
     return function
+
+
+def request_of(function: object) -> type[VerbRequest] | None:
+    """The request that this function makes, if it is a verb."""
+    return next((kind for verb, kind in _REQUESTS.items() if verb is function), None)
 
 
 def _docstring(request: type[VerbRequest]) -> str:

@@ -28,25 +28,13 @@ from versionspace.text import joined
 from versionspace.theory import solve
 from versionspace.theory.records import Request
 from versionspace.verbs import replica
-from versionspace.verbs.compare import CompareRequest, compare
-from versionspace.verbs.curve import CurveRequest, curve
-from versionspace.verbs.landmarks import LandmarksRequest, landmarks
 from versionspace.verbs.problem_request import ProblemRequest
-from versionspace.verbs.profile import ProfileRequest, profile
-from versionspace.verbs.request import WORKERS
-from versionspace.verbs.simulate import SimulateRequest, simulate
+from versionspace.verbs.request import WORKERS, request_of
 from versionspace.verbs.summaries import sweep_summary
 
 MOST_SETTINGS = 10_000
 BOUNDARIES = ("transition", "spinodal", "separability")
 
-_REQUESTS: dict[Callable[..., Result], type[ProblemRequest]] = {
-    compare: CompareRequest,
-    curve: CurveRequest,
-    profile: ProfileRequest,
-    landmarks: LandmarksRequest,
-    simulate: SimulateRequest,
-}
 PARTS: dict[str, Mapping[str, type[Value]]] = {
     "teacher": PRIORS,
     "channel": CHANNELS,
@@ -96,11 +84,11 @@ def sweep(
     >>> result.table["error"].round(3).tolist()
     [0.163, 0.239]
     """
-    kind = next((kind for function, kind in _REQUESTS.items() if function is verb), None)
-    if kind is None:
+    kind = request_of(verb)
+    if kind is None or not issubclass(kind, ProblemRequest):
         raise InputError(
             f"{quoted(getattr(verb, '__name__', verb))} cannot be swept. Pass one of the functions "
-            f"{joined([kind.verb for kind in _REQUESTS.values()])}, as in "
+            "compare, curve, profile, landmarks and simulate, as in "
             "sweep(curve, machine, over=...)."
         )
     given = {"machine": machine, **options} | ({} if student is None else {"student": student})
@@ -220,7 +208,7 @@ def sweep_request(
 ) -> SweepRequest:
     """The checked sweep of a verb with these options. What is swept need not be given a value."""
     options, asked, workers = dict(given), _checked_names(over), 1
-    is_theory = kind is not SimulateRequest and options.get("dimension") is None
+    is_theory = kind.verb != "simulate" and options.get("dimension") is None
     if is_theory and (count := options.pop("workers", None)) is not None:
         from versionspace.parallel.local import process_count
 
