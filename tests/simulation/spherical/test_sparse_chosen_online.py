@@ -7,6 +7,7 @@ from scipy import optimize
 import versionspace as vs
 
 SPHERE, SPARSE = vs.SphericalPerceptron(), vs.SphericalPerceptron(teacher="sparse:0.2")
+DENSER = vs.SphericalPerceptron(teacher="sparse:0.35")
 COLUMNS = ["error", "test_error", "train_error", "kept_error", "norm", "nonzero_share"]
 COLUMNS += ["true_positive_rate", "false_positive_rate"]
 
@@ -50,7 +51,7 @@ def case(machine, students, dimension, options, wrong, *, is_slow=True):
             {"selection": "easy:keep=0.4,angle=30", "channel": "threshold:0.3"},
             {"selection": "easy:0.4"},
         ),
-        case(SPHERE, ["gibbs", "bayes"], 30, {"selection": "easy:0.5"}, {"selection": "hard:0.9"}),
+        case(SPHERE, ["gibbs", "bayes"], 20, {"selection": "easy:0.5"}, {"selection": "hard:0.9"}),
         case(
             SPHERE,
             ["gibbs"],
@@ -60,12 +61,12 @@ def case(machine, students, dimension, options, wrong, *, is_slow=True):
         ),
         case(SPARSE, L1_RULES, 120, {}, {"alpha": 1}, is_slow=False),
         case(SPARSE, L1_RULES, 120, {"channel": "threshold:0.5"}, {"alpha": 1}),
-        case(SPARSE, L1_RULES, 200, {"selection": "easy:keep=0.5,angle=20"}, {"selection": None}),
+        case(SPARSE, L1_RULES, 120, {"selection": "easy:keep=0.5,angle=20"}, {"selection": None}),
         case(SPARSE, ["amp"], 400, {"channel": "probit:0.5"}, {"channel": "probit:1"}),
         case(SPARSE, ["amp"], 400, {"selection": "easy:0.5"}, {"alpha": 0.5}),
-        case(SPARSE, ["bayes"], 50, {"channel": "flips:0.1"}, {"alpha": 0.7}),
-        case(SPHERE, ONLINE_RULES, 2000, {"alpha": 5}, {"alpha": 2}, is_slow=False),
-        case(SPHERE, ONLINE_RULES, 2000, {"channel": "threshold:0.5"}, {"alpha": 1}),
+        case(DENSER, ["bayes"], 30, {"channel": "flips:0.1"}, {"alpha": 0.7}),
+        case(SPHERE, ONLINE_RULES, 1000, {"alpha": 5}, {"alpha": 2}, is_slow=False),
+        case(SPHERE, ONLINE_RULES, 1000, {"channel": "threshold:0.5"}, {"alpha": 1}),
         case(
             SPHERE, ONLINE_RULES, 300, {"patterns": "binary", "channel": "flips:0.1"}, {"alpha": 1}
         ),
