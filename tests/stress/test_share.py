@@ -5,14 +5,14 @@ from tests.stress import agreement, judge
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("first", [0, 60])
+@pytest.mark.parametrize("first", range(0, 200, 100))
 def test_a_share_of_the_stress_run(first):
-    assert {judge.verdict(index) for index in range(first, first + 60)} == {"answered", "refused"}
+    assert {judge.verdict(index) for index in range(first, first + 100)} == {"answered", "refused"}
 
 
 @pytest.mark.slow
 def test_theory_and_simulation_agree_on_random_problems():
-    assert {agreement.verdict(index) for index in range(8)} == {"agreed", "not comparable"}
+    assert {agreement.verdict(index) for index in range(12)} == {"agreed", "not comparable"}
 
 
 def test_a_lasting_disagreement_is_a_fault(monkeypatch):
