@@ -9,6 +9,7 @@ import numpy as np
 
 from versionspace import progress
 from versionspace.model.routes import R, Support, choose_route, routes_for
+from versionspace.model.students import Penalized
 from versionspace.notes import Note
 from versionspace.theory.pointwise import failed
 from versionspace.theory.records import (
@@ -62,6 +63,19 @@ def point_at(request: Request, alpha: float) -> Point:
     if not ALPHA_RANGE[0] <= alpha / request.problem.weights_per_unit <= ALPHA_RANGE[1]:
         return Point("failed")
     return curves([(request, [alpha])])[0].points[0]
+
+
+def simulated_penalty(request: Request, alpha: float, dimension: int) -> float:
+    """What the penalty "best" stands for in a simulation of that size; NaN if there is none."""
+    from versionspace.theory.spherical import tuning
+
+    problem = request.problem
+    if isinstance(request.student, Penalized) and not problem.keeps_a_share:
+        return tuning.penalty_to_simulate(request, alpha / problem.weights_per_unit, dimension)
+    point = point_at(request, alpha)
+    if point.status != "ok":
+        return math.nan
+    return max(point.order["penalty"], float(tuning.least_penalty(alpha)))
 
 
 def curves(jobs: Sequence[Job]) -> list[Curve]:

@@ -14,7 +14,6 @@ from versionspace.errors import NotedWarning
 from versionspace.files import check_writable
 from versionspace.model.rules import Rule
 from versionspace.model.student_lists import Students, student_labels
-from versionspace.model.students import Penalized
 from versionspace.notes import Note
 from versionspace.number_lists import Numbers, check_row_count
 from versionspace.options import Option, Switch
@@ -203,18 +202,11 @@ def _best_penalty(setting: Setting, alpha: float) -> float | Outcome:
     """The theory's best penalty, or a row's verdict. One tuned on a trial would flatter it."""
     from versionspace.theory import solve  # most simulations never need it
     from versionspace.theory.records import Request
-    from versionspace.theory.spherical.tuning import least_penalty, penalty_to_simulate
 
     request = Request(setting.problem, setting.student)
     if isinstance(route := solve.curve_route(request), str):
         return Outcome("unsupported", None, note=f"{route} Give the `penalty` as a number.")
-    if isinstance(setting.student, Penalized) and not setting.problem.keeps_a_share:
-        per_weight = alpha / setting.problem.weights_per_unit
-        penalty = penalty_to_simulate(request, per_weight, setting.dimension)
-    else:
-        point = solve.point_at(request, alpha)
-        penalty = point.order["penalty"] if point.status == "ok" else math.nan
-        penalty = max(penalty, float(least_penalty(alpha)))
+    penalty = solve.simulated_penalty(request, alpha, setting.dimension)
     note = "The theory gave no best penalty for some rows. Give the `penalty` as a number."
     return penalty if math.isfinite(penalty) else Outcome("failed", None, note=note)
 
