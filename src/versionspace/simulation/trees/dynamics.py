@@ -4,7 +4,8 @@ An example pushes on the units that would mend it by the least move of their fie
 only just right, on those that would spoil it. With d the sum of those fields' sizes (negative if it
 is right), the force rises from 0 at d = -``margin`` to ``strength`` over the distance ``rise``, and
 falls back to 0 at d = ``reach``. That is the slope of a smoothed count of errors, or with the reach
-`HINGE` of a hinge.
+`HINGE` of a hinge. An urgent example's force goes on rising at the same rate, so that it is no
+stiffer than the others and the steps stay stable.
 """
 
 import math
@@ -21,6 +22,7 @@ Singles = NDArray[np.float32]
 HINGE = 1e9  # a reach that is never met
 
 _FAST = {"contract", "nnan", "nsz", "reassoc", "arcp"}
+_DEVIATIONS = 3.0  # a move of length l changes a field by a normal number of deviation l
 
 
 class Force(NamedTuple):
@@ -28,7 +30,7 @@ class Force(NamedTuple):
     margin: float
     rise: float
     reach: float
-    growth: float  # of an example's urgency, which multiplies its force, in each step it is wrong
+    growth: float  # of an example's urgency, which raises its force's limit, in each wrong step
     pressure: float  # times the error's slope with a unit's angle; for a hinge, its share of it
 
 
@@ -41,13 +43,27 @@ class TreeExamples(NamedTuple):
 
 
 @jit(fastmath=_FAST)
-def _measure(rows: Singles, weights: Floats, fields: Singles) -> None:
-    own = weights.astype(np.float32)
+def _measure(
+    rows: Singles, weights: Floats, moved: float, margin: float, fields: Singles, slack: Singles
+) -> None:
+    """Renew those of a unit's fields that its moves may have brought to a wall.
+
+    ``slack`` is how much further a field can change before it is within the ``margin``.
+    Most fields are far from 0, and
+    are renewed rarely.
+    """
+    own, used = weights.astype(np.float32), np.float32(_DEVIATIONS * moved)
+    due, size = np.empty(fields.size, np.uint32), np.uint32(0)
     for i in range(fields.size):
+        slack[i] -= used
+    for i in range(fields.size):
+        due[size] = i
+        size += np.uint32(slack[i] <= 0)
+    for i in due[:size]:
         field = np.float32(0)
         for j in range(own.size):
             field += rows[i, j] * own[j]
-        fields[i] = field
+        fields[i], slack[i] = field, abs(field) - margin
 
 
 @jit(fastmath=_FAST)
@@ -85,11 +101,11 @@ def _add_forces(
             distance += abs(fields[k, i])
         for k in moved[: needed or chosen]:
             d = distance if needed else -abs(fields[k, i])
-            shape = min((d + force.margin) / force.rise, 1.0, 1 - d / force.reach)
+            shape = min((d + force.margin) / force.rise, urgency[i] * (1 - d / force.reach))
             if shape <= 0:
                 break
             is_up = (fields[k, i] < 0) == (needed > 0)
-            push = np.float32(force.strength * urgency[i] * (shape if is_up else -shape))
+            push = np.float32(force.strength * (shape if is_up else -shape))
             for j in range(inputs):
                 total[k, j] += push * rows[k, i, j]
 
@@ -130,10 +146,10 @@ def advance(
     """
     units, count, inputs = examples.rows.shape
     fields, total = np.empty((units, count), np.float32), np.empty((units, inputs), np.float32)
-    angles = np.empty(units)
+    angles, moves, slack = np.empty(units), np.zeros(units), np.zeros((units, count), np.float32)
     for _ in range(steps):
         for k in range(units):
-            _measure(examples.rows[k], weights[k], fields[k])
+            _measure(examples.rows[k], weights[k], moves[k], force.margin, fields[k], slack[k])
             overlap = 0.0
             for j in range(inputs):
                 overlap += weights[k, j] * examples.teacher[k, j]
@@ -155,3 +171,4 @@ def advance(
                 squared += own[j] * own[j]
             for j in range(inputs):
                 own[j] /= math.sqrt(squared)
+            moves[k] = math.sqrt(max(squared - 1, 0.0))

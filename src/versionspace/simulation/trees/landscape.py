@@ -21,10 +21,11 @@ from versionspace.simulation.trees.measure import MEASURES, unit_angles
 
 _BLOCK = 20  # steps between two draws of noise
 _KEPT_VELOCITY = 0.7  # from one block to the next
-_COOLING = 0.88  # the share of a run before its quench
+_KEPT_URGENCY = 0.967  # likewise, of its excess over 1
+_COOLING = 0.88  # the share of a run for the gap that comes before its quench
 
-# From a student, and how far the cooling and then the quench have come: a force and a temperature.
-_Schedule = Callable[[Floats, float, float], tuple[Force, float]]
+# From a student, and the share of the run that is done: a force and a temperature.
+_Schedule = Callable[[Floats, float], tuple[Force, float]]
 
 
 class TreeLandscape:
@@ -47,7 +48,7 @@ class TreeLandscape:
         return float(self._measure.error(unit_angles(student, self.teacher)))
 
     def train_error(self, student: Floats) -> float:
-        return float(np.mean(~self._is_right(np.sign(self._fields(student)))))
+        return float(np.mean(~self._is_right(self._votes(student))))
 
     def gap(self, student: Floats) -> float:
         return self.error(student) - self.train_error(student)
@@ -66,21 +67,29 @@ class TreeLandscape:
         return unit(centre + min(4 / self._alpha, 1.5) / self._deciding * directions)
 
     def anneal_hinge(
-        self, start: Floats, pressure: float, felt: int, steps: int, rng: np.random.Generator
+        self,
+        start: Floats,
+        pressure: Callable[[float], float],
+        heat: float,
+        felt: int,
+        steps: int,
+        rng: np.random.Generator,
     ) -> Floats:
-        """Towards a consistent student, under this ``pressure`` for each weight.
+        """Towards a consistent student with a large error. It ends slightly beyond its walls.
 
-        A mistake costs its distance from being mended, in units of the student's own angle. Only
-        the ``felt`` examples that are nearest to the teacher's boundaries count.
+        ``pressure`` is for each weight, as a function of the error, and ``heat`` is the first
+        temperature. A mistake costs its distance from being mended, in units of the student's own
+        angle. Only the ``felt`` examples that are nearest to the teacher's boundaries count.
         """
 
-        def schedule(student: Floats, cooled: float, quenched: float) -> tuple[Force, float]:
-            sine = float(np.sin(unit_angles(student, self.teacher)).mean())
-            length, temperature = min(max(sine, 1e-6), 2 / self._deciding), 0.15 - 0.13 * cooled
-            rise = 2 * temperature * length * 0.3**quenched
-            total = pressure * (1 - 0.15 * cooled) * 0.5**quenched * student.size / length
-            force = Force(1 / length, rise * min(3 * quenched, 1), rise, HINGE, 0.01, total)
-            return force, temperature * 0.01**quenched
+        def schedule(student: Floats, done: float) -> tuple[Force, float]:
+            angles = unit_angles(student, self.teacher)
+            length = min(max(float(np.sin(angles).mean()), 1e-6), 2 / self._deciding)
+            temperature = 0.002 + heat * (1 - done) ** 2
+            rise, margin = 2.8 * temperature * length, 0.15 + 0.45 * done
+            total = pressure(float(self._measure.error(angles))) * student.size
+            force = Force(1 / length, margin * rise, rise, HINGE, 0.012, total / length)
+            return force, temperature
 
         nearest = np.argsort(np.abs(self._fields(self.teacher)).min(axis=1))[:felt]
         return self._anneal(start, nearest, schedule, steps, rng)
@@ -91,7 +100,8 @@ class TreeLandscape:
         """Towards a large gap. A mistake costs 1 beyond a reach, which ``width`` scales."""
         scale, examples = math.sqrt(max(self._alpha, 1)), len(self._labels)
 
-        def schedule(_: Floats, cooled: float, quenched: float) -> tuple[Force, float]:
+        def schedule(_: Floats, done: float) -> tuple[Force, float]:
+            cooled, quenched = min(done / _COOLING, 1), max(done - _COOLING, 0) / (1 - _COOLING)
             reach = 4 * width / (self._deciding * scale) * 3**-cooled * 0.3**quenched
             rise = reach / 5 * 0.05**quenched
             temperature = (0.3 - 0.25 * cooled) * scale * 0.05**quenched
@@ -99,10 +109,25 @@ class TreeLandscape:
 
         return self._anneal(start, np.arange(examples), schedule, steps, rng)
 
+    def mended(self, student: Floats) -> Floats | None:
+        """The nearest consistent student that only changes weakest votes; None if there is none."""
+        student, fields = student.copy(), self._fields(student)
+        votes = np.where(fields > 0, 1.0, -1.0)
+        while (wrong := np.flatnonzero(~self._is_right(votes))).size:
+            is_kept = self._is_majority & (votes[wrong] == self._labels[wrong, None])
+            votes[wrong, np.where(is_kept, np.inf, np.abs(fields[wrong])).argmin(axis=1)] *= -1
+        for k, own in enumerate(student):
+            if len(walls := self._walls(votes, k)):
+                if (inside := cone.interior_point(walls)) is None:
+                    return None
+                student[k] = cone.strictly_inside(cone.project(own, walls, own), inside, walls)
+            votes[:, k] = self._votes(student)[:, k]
+        return student
+
     def cornered(self, student: Floats) -> Floats:
         """Each unit in turn raises the error as far as it can, and loses no example."""
         for k in 2 * [*range(len(student))]:
-            walls = self._walls(student, k)
+            walls = self._walls(self._votes(student), k)
             moved = self._refitted(student, k, walls[walls @ student[k] > 0])
             student = max(student, moved, key=self.gap)
         return student
@@ -111,7 +136,7 @@ class TreeLandscape:
         """While it pays, a unit wins or gives up one of the examples that lie nearest to it."""
         rivals = [student]
         for k, own in enumerate(student):
-            walls = self._walls(student, k)
+            walls = self._walls(self._votes(student), k)
             margins = walls @ own
             for nearest in np.argsort(np.abs(margins))[: own.size + 2]:
                 kept = (margins > 0) ^ (np.arange(len(walls)) == nearest)
@@ -119,12 +144,10 @@ class TreeLandscape:
         best = max(rivals, key=self.gap)
         return self.traded(best) if self.gap(best) > self.gap(student) + 1e-9 else student
 
-    def _walls(self, student: Floats, k: int) -> Floats:
+    def _walls(self, votes: Floats, k: int) -> Floats:
         """The examples that unit k decides, each signed so that a positive field is right."""
-        votes = np.sign(self._fields(student))
-        yes, no = (
-            self._is_right(np.where(np.arange(len(student)) == k, vote, votes)) for vote in (1, -1)
-        )
+        is_own = np.arange(len(self.teacher)) == k
+        yes, no = (self._is_right(np.where(is_own, vote, votes)) for vote in (1, -1))
         return unit((self._rows[k] * np.where(yes, 1, -1)[:, None])[yes != no])
 
     def _refitted(self, student: Floats, k: int, walls: Floats) -> Floats:
@@ -142,6 +165,9 @@ class TreeLandscape:
     def _fields(self, student: Floats) -> Floats:
         """Examples by units."""
         return np.asarray(np.vecdot(self._rows, student[:, None]).T)
+
+    def _votes(self, student: Floats) -> Floats:
+        return np.sign(self._fields(student))
 
     def _is_right(self, votes: Floats) -> NDArray[np.bool_]:
         return np.asarray(self._machine.output(votes) == self._labels)
@@ -161,15 +187,13 @@ class TreeLandscape:
         units, inputs = student.shape
         walls = len(self._labels) * self._deciding / units
         for step in range(0, steps, _BLOCK):
-            quenched = max(step / steps - _COOLING, 0) / (1 - _COOLING)
-            force, temperature = schedule(student, min(step / steps / _COOLING, 1), quenched)
-            # The least mass that is stable, from the stiffest mode of the touching walls' springs.
+            force, temperature = schedule(student, step / steps)
+            # Just above the least stable mass, for the stiffest mode of the touching walls.
             touching = inputs + 0.4 * walls * min(force.rise, 1)
-            mass = force.strength / force.rise * (touching**0.5 + inputs**0.5) ** 2
+            mass = 1.1 * force.strength / force.rise * (touching**0.5 + inputs**0.5) ** 2
             noise = math.sqrt((1 - _KEPT_VELOCITY**2) * temperature / mass)
             velocity = _KEPT_VELOCITY * velocity + noise * rng.standard_normal(student.shape)
             force = force._replace(strength=force.strength / mass, pressure=force.pressure / mass)
             advance(examples, force, student, velocity, urgency, _BLOCK)
-            if not quenched:
-                urgency += (1 - urgency) / 10
+            urgency = 1 + _KEPT_URGENCY * (urgency - 1)
         return student

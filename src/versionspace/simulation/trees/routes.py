@@ -15,6 +15,7 @@ _search = partial(
     cost=search.cost,
     takes_effort=True,
     searches=True,
+    revision=2,
 )
 
 ROUTES = tuple(

@@ -7,6 +7,7 @@ need Gaussian patterns.
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,7 +24,10 @@ _NARROWING = 0.85  # of the smoothing, from one chain to the next
 _FEWEST_STEPS = 400
 _MOST_INPUTS_TRADED = 8  # of a unit. With more, single examples hardly count
 # The first pressure on a consistent student that starts near the teacher, and near its opposite.
-_NEAR, _OPPOSED = 0.15, 0.35
+_NEAR, _OPPOSED = 0.14, 0.3
+_HINGE_CHAINS = 16  # half start anew, and half from the best student so far
+_HOT, _WARM = 0.15, 0.11  # their first temperatures
+_MOST_GAP_STEPS, _MOST_HINGE_STEPS = 10_000, 6_000
 
 
 def worst_consistent(setting: Setting, instance: Instance, rng: np.random.Generator) -> Outcome:
@@ -41,7 +45,7 @@ def worst(setting: Setting, instance: Instance, rng: np.random.Generator) -> Out
         starts[::2] = tree.near(tree.opposite, starts[::2])
         found.append(_far_and_consistent(setting, tree, rng))
     ends = [
-        tree.anneal_gap(start, _NARROWING**chain, _steps(setting), rng)
+        tree.anneal_gap(start, _NARROWING**chain, _steps(setting, _MOST_GAP_STEPS), rng)
         for chain, start in enumerate(starts)
     ]
     found += map(tree.cornered, sorted(ends, key=tree.gap)[len(ends) // 2 :])
@@ -52,14 +56,20 @@ def worst(setting: Setting, instance: Instance, rng: np.random.Generator) -> Out
 
 
 def cost(setting: Setting) -> Cost:
-    is_gap, units = setting.student.kind.quantity == "gap", int(setting.machine.units)
-    dimension, examples = setting.dimension, setting.examples
-    felt = examples if is_gap else _felt(setting)
-    step = 3e-6 + 3e-9 * units**2 + felt * (1.2e-10 * dimension + 8e-9 * units)
-    corners = 4 * _chains(setting) * units * cone.projection_seconds(dimension // units, examples)
-    searches = 1 + (is_gap + 0.5) * _may_oppose(setting)
+    units, dimension, examples = int(setting.machine.units), setting.dimension, setting.examples
+
+    def seconds(chains: int, steps: int, felt: int) -> float:
+        step = 7e-6 + 3e-9 * units**2 + felt * (5e-11 * dimension + 4e-9 * units)
+        projections = (chains + 3 * _chains(setting)) * units
+        corners = projections * cone.projection_seconds(dimension // units, examples)
+        return chains * steps * step + corners
+
+    total = seconds(_HINGE_CHAINS, _steps(setting, _MOST_HINGE_STEPS), _felt(setting))
+    if setting.student.kind.quantity == "gap":
+        total *= _may_oppose(setting)
+        total += seconds(_chains(setting), _steps(setting, _MOST_GAP_STEPS), examples)
     size = examples * (28 * dimension + 40 * units) + 60 * (dimension / units) ** 2
-    return Cost(searches * (_chains(setting) * _steps(setting) * step + corners), size / 1e6)
+    return Cost(total, size / 1e6)
 
 
 def _landscape(setting: Setting, instance: Instance) -> TreeLandscape:
@@ -73,8 +83,8 @@ def _chains(setting: Setting) -> int:
     return min(max(120 // setting.dimension, 6), 16)
 
 
-def _steps(setting: Setting) -> int:
-    return max(_FEWEST_STEPS, round(min(800 + 45 * setting.dimension, 10_000) * setting.effort))
+def _steps(setting: Setting, most: int) -> int:
+    return max(_FEWEST_STEPS, round(min(800 + 45 * setting.dimension, most) * setting.effort))
 
 
 def _may_oppose(setting: Setting) -> bool:
@@ -89,20 +99,50 @@ def _felt(setting: Setting) -> int:
 
 
 def _far_and_consistent(setting: Setting, tree: TreeLandscape, rng: np.random.Generator) -> Floats:
-    """Too much pressure leaves a student inconsistent, so each chain learns from the one before."""
-    found: list[Floats] = []
-    sides = [(tree.opposite, _OPPOSED)] * _may_oppose(setting) + [(tree.teacher, _NEAR)]
-    for centre, first_pressure in sides:
-        pressure = first_pressure
-        for _ in range(_chains(setting)):
-            start = tree.near(centre, unit(rng.standard_normal(centre.shape)))
-            end = tree.anneal_hinge(start, pressure, _felt(setting), _steps(setting), rng)
-            if tree.train_error(end):
-                pressure *= 0.6
-            else:
-                pressure *= 1.3
-                found.append(end)
-        if any(tree.error(each) > 0.5 for each in found):
-            break
+    found = (
+        _consistent_students(setting, tree, rng, is_opposed=True) if _may_oppose(setting) else []
+    )
+    if not any(tree.error(each) > 0.5 for each in found):
+        found += _consistent_students(setting, tree, rng, is_opposed=False)
     finalists = sorted(found, key=tree.error)[-_chains(setting) // 2 :] or [tree.teacher]
     return max(map(tree.cornered, finalists), key=tree.gap)
+
+
+def _consistent_students(
+    setting: Setting, tree: TreeLandscape, rng: np.random.Generator, *, is_opposed: bool
+) -> list[Floats]:
+    """Consistent students from chains that start near the teacher, or near its opposite.
+
+    Too much pressure leaves a student inconsistent, so each chain learns from the one before.
+    """
+    centre, first_pressure = (tree.opposite, _OPPOSED) if is_opposed else (tree.teacher, _NEAR)
+    pressure, steps = first_pressure, _steps(setting, _MOST_HINGE_STEPS)
+    found: list[Floats] = []
+    for chain in range(_HINGE_CHAINS):
+        record = max(map(tree.error, found), default=None)
+        if is_opposed and 2 * chain == _HINGE_CHAINS and (record or 0) <= 0.5:
+            break
+        if found and 2 * chain >= _HINGE_CHAINS:
+            start, heat = max(found, key=tree.error), _WARM
+        else:
+            start, heat = tree.near(centre, unit(rng.standard_normal(centre.shape))), _HOT
+        spring = partial(_spring, pressure, record)
+        end = tree.mended(tree.anneal_hinge(start, spring, heat, _felt(setting), steps, rng))
+        if end is None:
+            pressure *= 0.75
+        else:
+            pressure = min(1.2 * pressure, 2 * first_pressure)
+            found.append(end)
+    return found
+
+
+def _spring(pressure: float, record: float | None, error: float) -> float:
+    """The pressure on a student with this error: more below the ``record``, and less above it.
+
+    Near the capacity a fixed pressure lets a student either fall back, or run on to errors at which
+    no search finds a consistent one.
+    """
+    if record is None:
+        return pressure
+    shortfall = (record - error) / max(min(record, 1 - record), 1e-9)
+    return pressure + 0.75 * min(max(shortfall, -0.4), 0.4)
