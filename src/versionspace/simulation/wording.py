@@ -137,14 +137,21 @@ def _first_screen_notes(
     records: Sequence[Record],
     solved: Sequence[tuple[PlannedRow, Record]],
 ) -> Iterator[Note]:
-    if any(record["status"] == "unmixed" for record in records):
+    units = parameters.get("hidden", 1)
+    if unmixed := [record for record in records if record["status"] == "unmixed"]:
+        remedy = "Raise `effort`, or lower `dimension`."
+        if units > 1 and any(record.get("r_hat") == math.inf for record in unmixed):
+            remedy = (
+                "Where r_hat is inf, chains froze in a glass with training errors left, and more "
+                "`effort` hardly helps. Lower `dimension` to about 20, raise `alpha`, or use the "
+                "theory."
+            )
         yield Note(
             "In an unmixed row the chains of some trials (unmixed_trials) disagree or have not "
-            "settled, so its means may be biased beyond their standard errors. Raise `effort`, "
-            "or lower `dimension`.",
+            f"settled, so its means may be biased beyond their standard errors. {remedy}",
             "warning",
         )
-    if (units := parameters.get("hidden", 1)) > 1 and solved:
+    if units > 1 and solved:
         size = max(row.dimension for row, _ in solved)
         if size < USUAL_UNIT_INPUTS * units:
             yield Note(

@@ -12,9 +12,9 @@ from tests.simulation.kernels import rejection_sample, trial
 from versionspace import simulate
 from versionspace.model.machines import CommitteeMachine, ParityMachine
 from versionspace.simulation.sources import unit
-from versionspace.simulation.trees import measure
-from versionspace.simulation.trees.billiard import SoftBilliard, _farthest_draw
-from versionspace.simulation.trees.sampling import _VOTERS, _sample, bayes, gibbs
+from versionspace.simulation.trees import measure, volume
+from versionspace.simulation.trees.billiard import SoftBilliard
+from versionspace.simulation.trees.sampling import _VOTERS, _reach, _sample, bayes, gibbs
 
 PARITY_2, PARITY_3, COMMITTEE_3 = ParityMachine(2), ParityMachine(3), CommitteeMachine(3)
 
@@ -45,8 +45,8 @@ def exact_cosines(machine, instance, count=3000):
     return cosines(exact_draws(machine, instance, count), instance)
 
 
-def agreement(machine, instance, rng, change=lambda billiard: None):
-    billiard = SoftBilliard(instance, machine, 8, rng)
+def agreement(machine, instance, rng, change=lambda billiard: None, reach=math.pi / 2):
+    billiard = SoftBilliard(instance, machine, 8, reach, rng)
     for _ in range(10):
         billiard.tune(billiard.run(100)[1])
     change(billiard)
@@ -54,7 +54,8 @@ def agreement(machine, instance, rng, change=lambda billiard: None):
     students = paths.reshape(-1, *paths.shape[2:])
     assert (training_errors(machine, students, instance) == errors.ravel()).all()
     found = np.abs(cosines(paths[errors == 0], instance))
-    exact = np.abs(exact_cosines(machine, instance))
+    exact = exact_cosines(machine, instance)
+    exact = np.abs(exact[np.arccos(exact).mean(axis=1) < reach] if reach < math.pi / 2 else exact)
     return min(stats.ks_2samp(a, b).pvalue for a, b in zip(found.T, exact.T, strict=True))
 
 
@@ -72,6 +73,24 @@ def agreement(machine, instance, rng, change=lambda billiard: None):
 def test_visits_without_error_are_uniform(machine, dimension, examples, patterns):
     _, instance, rng = trial(dimension, examples, machine=machine, patterns=patterns)
     assert agreement(machine, instance, rng) > 1e-3
+
+
+def test_visits_within_a_reach_are_uniform_there():
+    _, instance, rng = trial(9, 4, machine=COMMITTEE_3)
+    assert 0.2 < np.mean(np.arccos(exact_cosines(COMMITTEE_3, instance)).mean(axis=1) < 1.3) < 0.8
+    assert agreement(COMMITTEE_3, instance, rng, reach=1.3) > 1e-3
+
+
+# A parity machine's version space has a mirror image, which the tethered paths mostly miss.
+@pytest.mark.parametrize(
+    ("machine", "low", "high"), [(PARITY_2, 0.25, 1), (COMMITTEE_3, 0.85, 1.15)]
+)
+def test_the_annealed_volume_is_the_share_of_students_that_are_consistent(machine, low, high):
+    _, instance, rng = trial(12, 8, machine=machine)
+    students = rng.standard_normal((200_000, machine.hidden, 12 // machine.hidden))
+    share = np.mean(training_errors(machine, students, instance) == 0)
+    found = [volume.annealed_log_volume(machine, instance, 3000, rng) for _ in range(5)]
+    assert low < math.exp(np.median(found)) / share < high
 
 
 def test_hard_walls_are_a_wrong_target():
@@ -136,14 +155,31 @@ def test_the_student_is_consistent_and_repeatable(machine, inputs, examples, pat
     assert gibbs(*trial(machine.hidden * inputs, examples, **options)).error == outcome.error
 
 
-def test_a_teacher_that_random_starts_cannot_find_is_unmixed():
-    outcome = gibbs(*trial(60, 240, machine=ParityMachine(5), effort=0.2))
-    assert (outcome.status, outcome.extras["r_hat"]) == ("unmixed", math.inf)
-    assert 0.1 < outcome.error < 0.4  # that of the teacher's own region
+def test_chains_that_freeze_are_unmixed_and_the_result_says_why():
+    with pytest.warns(UserWarning, match="unmixed"):
+        result = simulate(ParityMachine(5), alpha=4, dimension=60, trials=1, effort=0.2)
+    (row,) = result.table.itertuples()
+    assert (row.status, row.r_hat) == ("unmixed", math.inf)
+    assert 0.1 < row.error < 0.45  # that of the teacher's own region
+    assert "froze in a glass" in " ".join(repr(result).split())
+
+
+def test_far_students_are_ruled_out_only_above_the_transition():
+    """That lies at alpha = 3.19, and counting alone rules out nothing below 5."""
+    below, above = (_reach(*trial(60, p, 1, machine=PARITY_3, effort=0.3)) for p in (120, 240))
+    assert below == math.pi / 2
+    assert 0.4 < above < 0.8
+
+
+@pytest.mark.slow
+def test_chains_mix_between_the_transition_and_the_capacity():
+    outcome = gibbs(*trial(60, 240, 1, machine=PARITY_3, effort=0.5))
+    assert outcome.status == "ok"
+    assert 0.12 < outcome.error < 0.26
 
 
 def test_no_draw_lies_farther_than_the_chains_start():
-    angle = _farthest_draw(PARITY_2, 2, 24)
+    angle = volume.farthest_draw(PARITY_2, 2, 24, volume.counted_log_volume(2, 2, 24))
     draws = [exact_cosines(PARITY_2, trial(4, 24, k, machine=PARITY_2)[1], 100) for k in range(5)]
     errors = measure.parity_error(np.arccos(np.concatenate(draws)))
     assert np.quantile(errors, 0.99) < measure.parity_error(np.full(2, angle)) < 0.45
@@ -168,8 +204,9 @@ def test_bayes_is_the_vote_of_the_version_space(machine):
     [(COMMITTEE_3, 45, 1, 0.399887), (COMMITTEE_3, 30, 10, 0.065116), (PARITY_3, 45, 0.8, 0.5)],
 )
 def test_gibbs_agrees_with_replica_theory(machine, dimension, alpha, theory):
-    runs = (trial(dimension, round(alpha * dimension), k, machine=machine) for k in range(20))
-    outcomes = [gibbs(*run) for run in runs]
+    # The spread is that of the instances, so short chains lose nothing.
+    options = {"machine": machine, "effort": 0.4}
+    outcomes = [gibbs(*trial(dimension, round(alpha * dimension), k, **options)) for k in range(20)]
     errors = [outcome.error for outcome in outcomes]
     assert {outcome.status for outcome in outcomes} == {"ok"}
     # Each unit's length is idle, so K of the N weights count for nothing.
@@ -182,8 +219,8 @@ def test_two_draws_differ_as_a_draw_and_the_teacher_do():
     """That holds exactly at any size, since the teacher is itself a draw of the version space."""
     excess = []
     for index in range(30):
-        _, instance, rng = trial(15, 100, index, machine=COMMITTEE_3)
-        billiard = SoftBilliard(instance, CommitteeMachine(3), 8, rng)
+        setting, instance, rng = trial(15, 100, index, machine=COMMITTEE_3)
+        billiard = SoftBilliard(instance, COMMITTEE_3, 8, _reach(setting, instance, rng), rng)
         for _ in range(8):
             billiard.tune(billiard.run(100)[1])
         paths, errors = billiard.run(600)

@@ -10,14 +10,13 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 from versionspace.model.machines import Machine
 from versionspace.numerics.arrays import Floats
 from versionspace.simulation.jit import jit
 from versionspace.simulation.records import Instance
 from versionspace.simulation.sources import unit
-from versionspace.simulation.trees.measure import MEASURES
+from versionspace.simulation.trees.measure import outputs_by_ayes
 
 # Each unit gets one more input, of about this size. That parts the walls that coincide, as those
 # of binary patterns do, which a flight could not otherwise meet in a reversible order.
@@ -25,7 +24,8 @@ _SPLIT = 1e-6
 _FLIGHT = 12.0  # in units of 1/(K alpha), which is about the size of a cell
 # A stronger drive freezes the chains that start at random before they find the teacher's basin.
 _DRIVE = 0.3
-_NEGLIGIBLE = 0.01  # a share of the version space
+# Within a reach, walls past the top that are lower let the chains melt out to the reach itself.
+_LOWEST_IN_REACH = 2.0
 
 _FAST = {"contract", "nnan", "nsz", "reassoc"}
 # A wall's number rides in the low bits of its key, as in the perceptron's billiard.
@@ -36,15 +36,23 @@ _MOST_EVENTS = 1_000_000
 
 
 class SoftBilliard:
-    """Half of the chains start at the teacher, and half as far from it as a draw can lie."""
+    """Half of the chains start at the teacher, and half as far from it as a draw can lie.
+
+    That is the ``reach``, a mean angle of the units which no chain passes. With pi/2 they start at
+    random, and go anywhere.
+    """
 
     def __init__(
-        self, instance: Instance, machine: Machine, chains: int, rng: np.random.Generator
+        self,
+        instance: Instance,
+        machine: Machine,
+        chains: int,
+        reach: float,
+        rng: np.random.Generator,
     ) -> None:
         examples, dimension = instance.patterns.shape
         self._rng, self._labels, units = rng, instance.labels, int(machine.units)
-        votes = (np.where(np.arange(units) < ayes, 1.0, -1.0) for ayes in range(units + 1))
-        self._outputs = np.array([machine.output(each) for each in votes])
+        self._outputs = outputs_by_ayes(machine)
         patterns = unit(instance.patterns.reshape(examples, units, -1))
         split = _SPLIT * rng.standard_normal((examples, units, 1))
         normals = unit(np.concatenate([patterns, split], axis=2))
@@ -52,10 +60,10 @@ class SoftBilliard:
         self._grams = self._normals.transpose(0, 2, 1) @ self._normals
         starts = rng.standard_normal((chains, *normals.shape[1:]))
         self._teacher = teacher = unit(instance.teacher.reshape(units, -1))
-        angle = _farthest_draw(machine, dimension // units, examples)
-        if angle < math.pi / 2:
+        self._reach = reach if reach < math.pi / 2 else 2 * math.pi  # which no angle attains
+        if reach < math.pi / 2:
             aside = starts[..., :-1] - np.vecdot(starts[..., :-1], teacher)[..., None] * teacher
-            starts[..., :-1] = math.cos(angle) * teacher + math.sin(angle) * unit(aside)
+            starts[..., :-1] = math.cos(reach) * teacher + math.sin(reach) * unit(aside)
         starts[: chains // 2, :, :-1] = teacher
         starts[..., :-1] = unit(starts[..., :-1]) * math.sqrt(dimension / units)
         self._weights = unit(starts)
@@ -75,7 +83,7 @@ class SoftBilliard:
         errors = np.empty((chains, sweeps), dtype=np.int64)
         fixed = (self._normals, self._grams, self._labels, self._outputs, self._heights)
         for own in zip(self._weights, paths, radii, durations, errors, strict=True):
-            _sweep(*fixed, *own)
+            _sweep(*fixed, self._teacher, self._reach, *own)
         return paths[..., :-1], errors
 
     def tune(self, errors: NDArray[np.int64]) -> None:
@@ -87,7 +95,7 @@ class SoftBilliard:
         self._heights[: self._top] += np.where(reliable, 0.7 * np.diff(excess).clip(-1.5, 1.5), 0)
         self._fence()
 
-    def confine(self) -> None:
+    def recall(self) -> None:
         """Put every chain back at the teacher, under a top that none can pass until a tuning."""
         self._weights[..., :-1], self._weights[..., -1] = self._teacher, 0.0
         self._heights[self._top :] = 1e3
@@ -100,24 +108,8 @@ class SoftBilliard:
         heights[:top] = heights[:top].clip(_DRIVE, highest)
         odds = math.exp(heights[top // 2 : top].mean()) * 0.75 * top
         heights[top:] = np.log1p(odds / np.arange(top + 1, heights.size + 1)) + _DRIVE
-
-
-def _farthest_draw(machine: Machine, inputs: int, examples: int) -> float:
-    """The units' angle to the teacher's beyond which the version space has next to no weight.
-
-    The teacher's labeling rarely has less volume than 1 over their number, which Cover's count for
-    each unit bounds. Students with the error e are expected to be consistent with the chance
-    (1 - e)^p. With few examples that rules nothing out, and the angle is pi/2.
-    """
-    if not 1 < inputs < examples / 2:
-        return math.pi / 2
-    units, smaller = int(machine.units), np.arange(inputs)
-    log_binomials = -math.log(examples) - special.betaln(examples - smaller, smaller + 1)
-    labelings = units * (math.log(2) + special.logsumexp(log_binomials))
-    angles = np.geomspace(math.pi / 2, 1e-7, 400)
-    errors = MEASURES[machine.name].error(np.outer(angles, np.ones(units)))
-    volumes = units * (inputs - 1) * np.log(np.sin(angles)) + examples * np.log1p(-errors)
-    return float(angles[np.argmax(labelings + volumes > math.log(_NEGLIGIBLE))])
+        if self._reach < math.pi / 2:
+            heights[top:] = heights[top:].clip(min=_LOWEST_IN_REACH)
 
 
 @jit(fastmath=_FAST)
@@ -127,6 +119,16 @@ def _fields(normals: Floats, vector: Floats, fields: Floats) -> None:
     for j in range(vector.size):
         for i in range(fields.size):
             fields[i] += normals[j, i] * vector[j]
+
+
+@jit(fastmath=_FAST)
+def _angle(weights: Floats, teacher: Floats) -> float:
+    """Between a unit, less its last input, and the teacher's."""
+    along = squared = 0.0
+    for j in range(teacher.size):
+        along += weights[j] * teacher[j]
+        squared += weights[j] * weights[j]
+    return math.acos(min(max(along / math.sqrt(squared), -1.0), 1.0))
 
 
 @jit(fastmath=_FAST)
@@ -188,6 +190,8 @@ def _sweep(
     labels: Floats,
     outputs: Floats,
     heights: Floats,
+    teacher: Floats,
+    reach: float,
     weights: Floats,
     path: Floats,
     radii: Floats,
@@ -197,6 +201,7 @@ def _sweep(
     """Run one chain on from ``weights``, which are units by inputs, each unit of length 1.
 
     ``outputs[j]`` is the machine's output when j units vote +1.
+    A flight that takes the units' mean angle to the ``teacher`` out past the ``reach`` is undone.
     ``path`` holds the velocities for each sweep, and is overwritten with the weights after it.
     ``errors`` receives the count of training errors after each sweep.
     """
@@ -206,7 +211,9 @@ def _sweep(
     tally = np.empty(examples, np.int64)  # the units that vote +1
     for i in range(examples):
         tally[i] = 0
+    flown, room = np.empty(inputs), units * reach
     for k in range(units):
+        room -= _angle(weights[k], teacher[k])
         _fields(normals[k], weights[k], fields[k])
         for i in range(examples):
             tally[i] += fields[k, i] > 0
@@ -225,15 +232,21 @@ def _sweep(
                 scratch[3, i] = wanted
             own, velocity = weights[k], path[step, k]
             for j in range(inputs):
-                own[j] *= radius
+                flown[j] = own[j] * radius
             errors[step] = _fly(
-                normals[k], grams[k], own, velocity, durations[step, k], heights, wrong, scratch
+                normals[k], grams[k], flown, velocity, durations[step, k], heights, wrong, scratch
             )
-            squared = 0.0
+            outward = _angle(flown, teacher[k]) - _angle(own, teacher[k])
+            if outward > max(room, 0.0):
+                errors[step] = wrong
+            else:
+                room -= outward
+                squared = 0.0
+                for j in range(inputs):
+                    squared += flown[j] * flown[j]
+                for j in range(inputs):
+                    own[j] = flown[j] / math.sqrt(squared)
             for j in range(inputs):
-                squared += own[j] * own[j]
-            for j in range(inputs):
-                own[j] /= math.sqrt(squared)
                 velocity[j] = own[j]
             _fields(normals[k], own, fields[k])
             for i in range(examples):

@@ -30,6 +30,7 @@ class Force(NamedTuple):
     margin: float
     rise: float
     reach: float
+    horizon: float  # fields smaller than this are renewed in every step
     growth: float  # of an example's urgency, which raises its force's limit, in each wrong step
     pressure: float  # times the error's slope with a unit's angle; for a hinge, its share of it
 
@@ -44,11 +45,11 @@ class TreeExamples(NamedTuple):
 
 @jit(fastmath=_FAST)
 def _measure(
-    rows: Singles, weights: Floats, moved: float, margin: float, fields: Singles, slack: Singles
+    rows: Singles, weights: Floats, moved: float, horizon: float, fields: Singles, slack: Singles
 ) -> None:
     """Renew those of a unit's fields that its moves may have brought to a wall.
 
-    ``slack`` is how much further a field can change before it is within the ``margin``.
+    ``slack`` is how much further a field can change before it is within the ``horizon``.
     Most fields are far from 0, and
     are renewed rarely.
     """
@@ -63,7 +64,7 @@ def _measure(
         field = np.float32(0)
         for j in range(own.size):
             field += rows[i, j] * own[j]
-        fields[i], slack[i] = field, abs(field) - margin
+        fields[i], slack[i] = field, abs(field) - horizon
 
 
 @jit(fastmath=_FAST)
@@ -149,7 +150,7 @@ def advance(
     angles, moves, slack = np.empty(units), np.zeros(units), np.zeros((units, count), np.float32)
     for _ in range(steps):
         for k in range(units):
-            _measure(examples.rows[k], weights[k], moves[k], force.margin, fields[k], slack[k])
+            _measure(examples.rows[k], weights[k], moves[k], force.horizon, fields[k], slack[k])
             overlap = 0.0
             for j in range(inputs):
                 overlap += weights[k, j] * examples.teacher[k, j]

@@ -88,7 +88,7 @@ class TreeLandscape:
             temperature = 0.002 + heat * (1 - done) ** 2
             rise, margin = 2.8 * temperature * length, 0.15 + 0.45 * done
             total = pressure(float(self._measure.error(angles))) * student.size
-            force = Force(1 / length, margin * rise, rise, HINGE, 0.012, total / length)
+            force = Force(1 / length, margin * rise, rise, HINGE, 1.5 * rise, 0.012, total / length)
             return force, temperature
 
         nearest = np.argsort(np.abs(self._fields(self.teacher)).min(axis=1))[:felt]
@@ -105,7 +105,9 @@ class TreeLandscape:
             reach = 4 * width / (self._deciding * scale) * 3**-cooled * 0.3**quenched
             rise = reach / 5 * 0.05**quenched
             temperature = (0.3 - 0.25 * cooled) * scale * 0.05**quenched
-            return Force(2 / (rise + reach), rise, rise, reach, 0.0, float(examples)), temperature
+            return Force(
+                2 / (rise + reach), rise, rise, reach, reach, 0.0, float(examples)
+            ), temperature
 
         return self._anneal(start, np.arange(examples), schedule, steps, rng)
 

@@ -12,7 +12,14 @@ from functools import cache
 import numpy as np
 from scipy import special
 
+from versionspace.model.machines import Machine
 from versionspace.numerics.arrays import Floats
+
+
+def outputs_by_ayes(machine: Machine) -> Floats:
+    """The machine's output when 0, 1, ... of its units vote +1."""
+    units = int(machine.units)
+    return machine.output(2 * np.tri(units + 1, units, -1) - 1)
 
 
 def unit_angles(students: Floats, teacher: Floats) -> Floats:

@@ -50,7 +50,7 @@ def _sample(setting: Setting, instance: Instance, rng: np.random.Generator) -> "
     """
     from versionspace.simulation.trees.billiard import SoftBilliard  # loads Numba
 
-    billiard = SoftBilliard(instance, setting.machine, _CHAINS, rng)
+    billiard = SoftBilliard(instance, setting.machine, _CHAINS, _reach(setting, instance, rng), rng)
     blocks = _blocks(setting)
     for _ in range(blocks):
         billiard.tune(billiard.run(_BLOCK)[1])
@@ -72,11 +72,33 @@ def _sample(setting: Setting, instance: Instance, rng: np.random.Generator) -> "
     if not (draws.r_hat < _MIXED_BELOW or is_hopeless):
         draws = until_mixed(lambda times: run(4 * times), 1, _MIXED_BELOW)
     if draws.is_empty:
-        billiard.confine()
+        billiard.recall()
         visited.clear()
         draws = run(1)
-        draws.is_confined = True
+        draws.is_recalled = True
     return draws
+
+
+def _reach(setting: Setting, instance: Instance, rng: np.random.Generator) -> float:
+    """How far from the teacher a draw can lie.
+
+    Counting is free. The volume is measured only where that rules nothing out, and chains that
+    start at random may freeze before they find a consistent student.
+    """
+    from versionspace.simulation.trees import volume  # loads Numba
+
+    machine, units = setting.machine, int(setting.machine.units)
+    shape = setting.dimension // units, setting.examples
+    reach = volume.farthest_draw(machine, *shape, volume.counted_log_volume(units, *shape))
+    if reach < math.pi / 2 or not (sweeps := _volume_sweeps(setting)):
+        return reach
+    log_volume = volume.annealed_log_volume(machine, instance, sweeps, rng)
+    return volume.farthest_draw(machine, *shape, log_volume)
+
+
+def _volume_sweeps(setting: Setting) -> int:
+    may_freeze = _MOST_FOUND_BY_LUCK < setting.dimension < setting.examples
+    return 750 * _blocks(setting) if may_freeze else 0
 
 
 def cost(setting: Setting) -> Cost:
@@ -93,7 +115,8 @@ def cost(setting: Setting) -> Cost:
         + (100 + 4 * dimension) * sweeps
     )
     size += 8 * _CHAINS * _BLOCK * (5 * dimension + 8 * units + (2 * units + 2) * examples)
-    return Cost(sweeps * units * flight, size / 1e6)
+    volume = _volume_sweeps(setting) * dimension * (2.5e-7 + 1.5e-9 * examples)
+    return Cost(sweeps * units * flight + volume, size / 1e6)
 
 
 def _blocks(setting: Setting) -> int:
@@ -109,7 +132,7 @@ class _Draws:
         self._patterns = instance.patterns
         self._figures: list[list[Floats]] = [[] for _ in range(_CHAINS)]
         self._students: list[Floats] = []
-        self.is_confined = False  # to the teacher's region, so that agreement proves nothing
+        self.is_recalled = False  # to the teacher's region, so that agreement proves nothing
 
     def add(self, paths: Floats, errors: NDArray[np.int64]) -> None:
         chains = np.nonzero(errors == 0)[0]
@@ -143,7 +166,7 @@ class _Draws:
     @property
     def r_hat(self) -> float:
         table = self._table()
-        return math.inf if table is None or self.is_confined else max(map(r_hat, table))
+        return math.inf if table is None or self.is_recalled else max(map(r_hat, table))
 
     def outcome(self) -> Outcome:
         if self.is_empty:

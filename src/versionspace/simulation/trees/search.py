@@ -20,14 +20,13 @@ from versionspace.simulation.spherical import cone
 if TYPE_CHECKING:
     from versionspace.simulation.trees.landscape import TreeLandscape
 
-_NARROWING = 0.85  # of the smoothing, from one chain to the next
+_NARROWING = 0.85  # of the smoothing, from one chain to the next, in rounds of 16
 _FEWEST_STEPS = 400
 _MOST_INPUTS_TRADED = 8  # of a unit. With more, single examples hardly count
 # The first pressure on a consistent student that starts near the teacher, and near its opposite.
 _NEAR, _OPPOSED = 0.14, 0.3
-_HINGE_CHAINS = 16  # half start anew, and half from the best student so far
-_HOT, _WARM = 0.15, 0.11  # their first temperatures
-_MOST_GAP_STEPS, _MOST_HINGE_STEPS = 10_000, 6_000
+_REHEATS = 8  # chains that start from the best consistent student so far
+_HOT, _WARM = 0.15, 0.11  # the first temperatures of a fresh chain, and of such a one
 
 
 def worst_consistent(setting: Setting, instance: Instance, rng: np.random.Generator) -> Outcome:
@@ -39,19 +38,18 @@ def worst_consistent(setting: Setting, instance: Instance, rng: np.random.Genera
 def worst(setting: Setting, instance: Instance, rng: np.random.Generator) -> Outcome:
     """With few examples it often makes no training error, so that search is run too."""
     tree = _landscape(setting, instance)
-    starts = unit(rng.standard_normal((_chains(setting), *tree.teacher.shape)))
+    starts = unit(rng.standard_normal((_gap_chains(setting), *tree.teacher.shape)))
     found = [tree.teacher]
     if _may_oppose(setting):
         starts[::2] = tree.near(tree.opposite, starts[::2])
         found.append(_far_and_consistent(setting, tree, rng))
     ends = [
-        tree.anneal_gap(start, _NARROWING**chain, _steps(setting, _MOST_GAP_STEPS), rng)
+        tree.anneal_gap(start, _NARROWING ** (chain % 16), _gap_steps(setting), rng)
         for chain, start in enumerate(starts)
     ]
-    found += map(tree.cornered, sorted(ends, key=tree.gap)[len(ends) // 2 :])
-    found.sort(key=tree.gap)
+    found += map(tree.cornered, sorted(ends, key=tree.gap)[-_finalists(setting) :])
     if tree.teacher.shape[1] <= _MOST_INPUTS_TRADED:
-        found += map(tree.traded, found[-3:])
+        found += map(tree.traded, sorted(found, key=tree.gap)[-3:])
     return tree.outcome(max(found, key=tree.gap))
 
 
@@ -59,15 +57,15 @@ def cost(setting: Setting) -> Cost:
     units, dimension, examples = int(setting.machine.units), setting.dimension, setting.examples
 
     def seconds(chains: int, steps: int, felt: int) -> float:
-        step = 7e-6 + 3e-9 * units**2 + felt * (5e-11 * dimension + 4e-9 * units)
-        projections = (chains + 3 * _chains(setting)) * units
+        step = 7e-6 + 3e-9 * units**2 + felt * (7e-11 * dimension + 6e-9 * units)
+        projections = (chains + 6 * _finalists(setting)) * units
         corners = projections * cone.projection_seconds(dimension // units, examples)
         return chains * steps * step + corners
 
-    total = seconds(_HINGE_CHAINS, _steps(setting, _MOST_HINGE_STEPS), _felt(setting))
+    total = seconds(_fresh_chains(setting) + _REHEATS, _hinge_steps(setting), _felt(setting))
     if setting.student.kind.quantity == "gap":
         total *= _may_oppose(setting)
-        total += seconds(_chains(setting), _steps(setting, _MOST_GAP_STEPS), examples)
+        total += seconds(_gap_chains(setting), _gap_steps(setting), examples)
     size = examples * (28 * dimension + 40 * units) + 60 * (dimension / units) ** 2
     return Cost(total, size / 1e6)
 
@@ -78,13 +76,27 @@ def _landscape(setting: Setting, instance: Instance) -> TreeLandscape:
     return TreeLandscape(setting.machine, instance)
 
 
-def _chains(setting: Setting) -> int:
+def _gap_chains(setting: Setting) -> int:
     """More for a small machine, whose landscape is rougher."""
-    return min(max(120 // setting.dimension, 6), 16)
+    return min(max(200 // setting.dimension, 6), 32)
 
 
-def _steps(setting: Setting, most: int) -> int:
-    return max(_FEWEST_STEPS, round(min(800 + 45 * setting.dimension, most) * setting.effort))
+def _fresh_chains(setting: Setting) -> int:
+    """Likewise, in the search for a consistent student."""
+    return min(max(_gap_chains(setting), 8), 16)
+
+
+def _finalists(setting: Setting) -> int:
+    """The best ends of chains, which go on to exact moves."""
+    return min(_gap_chains(setting) // 2, 10)
+
+
+def _gap_steps(setting: Setting) -> int:
+    return max(_FEWEST_STEPS, round(min(60 * setting.dimension, 10_000) * setting.effort))
+
+
+def _hinge_steps(setting: Setting) -> int:
+    return max(_FEWEST_STEPS, round(min(60 * setting.dimension, 6_000) * setting.effort))
 
 
 def _may_oppose(setting: Setting) -> bool:
@@ -104,7 +116,7 @@ def _far_and_consistent(setting: Setting, tree: TreeLandscape, rng: np.random.Ge
     )
     if not any(tree.error(each) > 0.5 for each in found):
         found += _consistent_students(setting, tree, rng, is_opposed=False)
-    finalists = sorted(found, key=tree.error)[-_chains(setting) // 2 :] or [tree.teacher]
+    finalists = sorted(found, key=tree.error)[-_finalists(setting) :] or [tree.teacher]
     return max(map(tree.cornered, finalists), key=tree.gap)
 
 
@@ -116,13 +128,13 @@ def _consistent_students(
     Too much pressure leaves a student inconsistent, so each chain learns from the one before.
     """
     centre, first_pressure = (tree.opposite, _OPPOSED) if is_opposed else (tree.teacher, _NEAR)
-    pressure, steps = first_pressure, _steps(setting, _MOST_HINGE_STEPS)
+    pressure, fresh, steps = first_pressure, _fresh_chains(setting), _hinge_steps(setting)
     found: list[Floats] = []
-    for chain in range(_HINGE_CHAINS):
+    for chain in range(fresh + _REHEATS):
         record = max(map(tree.error, found), default=None)
-        if is_opposed and 2 * chain == _HINGE_CHAINS and (record or 0) <= 0.5:
+        if is_opposed and chain == fresh and (record or 0) <= 0.5:
             break
-        if found and 2 * chain >= _HINGE_CHAINS:
+        if found and chain >= fresh:
             start, heat = max(found, key=tree.error), _WARM
         else:
             start, heat = tree.near(centre, unit(rng.standard_normal(centre.shape))), _HOT
