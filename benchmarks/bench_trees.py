@@ -1,7 +1,7 @@
 """The tree machines
 
 Curves are timed in a new process, so they include the building of their tables. A search's share is
-a mean over instances, whose spread gives the consistent error's a standard error near 0.015.
+a mean over instances. The consistent error varies by 4% among them, so it takes more trials.
 """
 
 import time
@@ -15,7 +15,7 @@ import versionspace as vs
 
 vs.curve(vs.SphericalPerceptron(), alpha=1)  # loads the libraries
 """
-TRIALS = 10
+SEARCHES = (("worst-consistent", 0.95, 32), ("worst", 0.9, 5))  # student, target, trials
 
 
 def figures(unit: float) -> Iterator[Figure]:
@@ -38,13 +38,15 @@ def worst_curves(unit: float) -> Iterator[Figure]:
 def searches(unit: float) -> Iterator[Figure]:
     machine = vs.ParityMachine(2)
     vs.simulate(machine, "worst", alpha=1, dimension=4, trials=1, workers=1)  # compiles
-    for student, target in (("worst-consistent", 0.95), ("worst", 0.9)):
+    for student, target, trials in SEARCHES:
         start = time.process_time()
-        found = vs.simulate(machine, student, alpha=10, dimension=200, trials=TRIALS, workers=1)
-        took = (time.process_time() - start) / TRIALS / unit
-        share = found.table["gap"].item() / vs.curve(machine, student, alpha=10).table["gap"].item()
+        found = vs.simulate(machine, student, alpha=10, dimension=200, trials=trials, workers=1)
+        took = (time.process_time() - start) / trials / unit
+        theory = vs.curve(machine, student, alpha=10).table["gap"].item()
+        share, error = (found.table[name].item() / theory for name in ("gap", "gap_se"))
         work = f"Search for {student}, parity, K = 2, alpha = 10, N = 200"
         yield Figure(work, share, "of the theory", at_least=target)
+        yield Figure(f"{work}, standard error of {trials} trials", error, "of the theory")
         yield Figure(f"{work}, one trial", took, "B", at_most=10)
 
 

@@ -217,7 +217,7 @@ def _unmixed_warning(rows: Sequence[PlannedRow], log: TrialLog) -> str | None:
         return None
     return (
         f"The sampler's chains disagree in {count} of {len(rows)} rows, which are marked "
-        "unmixed. Raise `effort`, or lower `dimension` or `alpha`."
+        "unmixed. The result's notes say what may help."
     )
 
 

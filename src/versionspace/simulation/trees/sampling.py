@@ -18,7 +18,7 @@ _CHAINS = 8
 _BLOCK = 100  # sweeps between two tunings of the walls
 _BLOCKS = 20
 _FEWEST_BLOCKS = 4
-_MOST_FOUND_BY_LUCK = 40  # past this N, a chain that is slow to find a student never finds one
+_MOST_FOUND_BY_LUCK = 40  # past this N, a random start that is slow to find a student finds none
 _FEWEST_DRAWS = 20
 # Stricter than for the perceptron, whose version space is known to be in one piece.
 _MIXED_BELOW = 1.05
@@ -50,7 +50,8 @@ def _sample(setting: Setting, instance: Instance, rng: np.random.Generator) -> "
     """
     from versionspace.simulation.trees.billiard import SoftBilliard  # loads Numba
 
-    billiard = SoftBilliard(instance, setting.machine, _CHAINS, _reach(setting, instance, rng), rng)
+    reach = _reach(setting, instance, rng)
+    billiard = SoftBilliard(instance, setting.machine, _CHAINS, reach, rng)
     blocks = _blocks(setting)
     for _ in range(blocks):
         billiard.tune(billiard.run(_BLOCK)[1])
@@ -68,7 +69,8 @@ def _sample(setting: Setting, instance: Instance, rng: np.random.Generator) -> "
         return draws
 
     draws = until_mixed(run, 1, _MIXED_BELOW)
-    is_hopeless = math.isinf(draws.r_hat) and setting.dimension > _MOST_FOUND_BY_LUCK
+    needs_luck = reach == math.pi / 2 and setting.dimension > _MOST_FOUND_BY_LUCK
+    is_hopeless = math.isinf(draws.r_hat) and needs_luck
     if not (draws.r_hat < _MIXED_BELOW or is_hopeless):
         draws = until_mixed(lambda times: run(4 * times), 1, _MIXED_BELOW)
     if draws.is_empty:
@@ -115,7 +117,7 @@ def cost(setting: Setting) -> Cost:
         + (100 + 4 * dimension) * sweeps
     )
     size += 8 * _CHAINS * _BLOCK * (5 * dimension + 8 * units + (2 * units + 2) * examples)
-    volume = _volume_sweeps(setting) * dimension * (2.5e-7 + 1.5e-9 * examples)
+    volume = _volume_sweeps(setting) * dimension * (5e-7 + 3e-9 * examples)
     return Cost(sweeps * units * flight + volume, size / 1e6)
 
 

@@ -16,9 +16,10 @@ from versionspace.simulation.records import Instance
 from versionspace.simulation.trees.measure import MEASURES, outputs_by_ayes
 
 _NEGLIGIBLE = 0.01  # a share of the version space
-_TETHER = 0.75  # the overlap with the teacher at which the annealing starts
-_COLDEST = 14.0  # the last price of an error
-_PATHS = 6  # about one in four freezes with an error left
+# Each path's first overlap with the teacher. A loose tether finds more of the volume, but its path
+# often freezes with an error left.
+_TETHERS = np.sqrt(1 - np.geomspace(0.45, 0.05, 12))
+_COLDEST = 13.0  # the last price of an error
 
 
 def farthest_draw(machine: Machine, inputs: int, examples: int, log_volume: float) -> float:
@@ -48,7 +49,7 @@ def counted_log_volume(units: int, inputs: int, examples: int) -> float:
 def annealed_log_volume(
     machine: Machine, instance: Instance, sweeps: int, rng: np.random.Generator
 ) -> float:
-    """A floor from annealed importance sampling (Neal 2001), or -inf if no path ends consistent.
+    """A floor from annealed importance sampling, or -inf if no path ends consistent.
 
     A student starts tethered to the teacher. Errors grow dearer, and then the tether is let go.
     The estimate of the volume is unbiased, so however poorly the chain mixes, its logarithm is too
@@ -58,14 +59,14 @@ def annealed_log_volume(
     teacher = instance.teacher.reshape(units, -1)
     columns = np.ascontiguousarray(instance.patterns.T).reshape(*teacher.shape, examples)
     done = np.linspace(0, 1, sweeps)
-    # The prices rise evenly in exp(-price/2), slowly where the count of errors varies most.
-    prices = -2 * np.log1p(done * math.expm1(-_COLDEST / 2))
-    tethers = _TETHER * np.minimum(2.5 * (1 - done), 1)
-    noises = rng.standard_normal((_PATHS, *teacher.shape))
-    starts = _TETHER * teacher + math.sqrt(1 - _TETHER**2) * noises
-    fixed = (columns, instance.labels, outputs_by_ayes(machine), teacher, prices, tethers)
-    log_weights = [_anneal(*fixed, start, rng) for start in starts]
-    return float(np.logaddexp.reduce(log_weights)) - math.log(_PATHS)
+    prices = -3 * np.log1p(done * math.expm1(-_COLDEST / 3))  # slowest while errors are many
+    held = np.minimum(2.5 * (1 - done), 1)
+    fixed = (columns, instance.labels, outputs_by_ayes(machine), teacher, prices)
+    log_weights = []
+    for tether in _TETHERS:
+        start = tether * teacher + math.sqrt(1 - tether**2) * rng.standard_normal(teacher.shape)
+        log_weights.append(_anneal(*fixed, tether * held, start, rng))
+    return float(np.logaddexp.reduce(log_weights)) - math.log(len(log_weights))
 
 
 @jit
