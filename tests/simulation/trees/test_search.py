@@ -96,12 +96,19 @@ def test_the_figures_are_those_of_the_weights(machine, inputs, examples):
 )
 def test_the_searches_come_near_the_theory_from_below(machine, alpha, share):
     options = {"student": "worst,worst-consistent", "alpha": alpha}
-    found = vs.simulate(machine, dimension=60, trials=4, effort=0.5, workers=1, **options).table
+    found = vs.simulate(machine, dimension=60, trials=4, effort=0.25, workers=1, **options).table
     theory = vs.curve(machine, **options).table
     assert set(found["method"]) == {"search"}
     assert np.all(found["gap"] > share * theory["gap"])
     assert np.all(found["gap"] < theory["gap"] + 3 * found["gap_se"])
     assert math.copysign(1, found["overlap"][1]) == math.copysign(1, theory["overlap"][1])
+
+
+@pytest.mark.slow
+def test_below_the_capacity_a_consistent_student_is_nearly_as_bad_as_a_guess():
+    """The theory gives 0.527. Chains that slide back to the teacher's side reach about 0.42."""
+    runs = (trial(60, 240, index, machine=PARITY_3) for index in range(2))
+    assert np.mean([search.worst_consistent(*run).error for run in runs]) > 0.46
 
 
 @pytest.mark.parametrize("options", [{"patterns": "binary"}, {"channel": "flips:0.1"}])

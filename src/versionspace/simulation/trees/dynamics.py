@@ -50,8 +50,7 @@ def _measure(
     """Renew those of a unit's fields that its moves may have brought to a wall.
 
     ``slack`` is how much further a field can change before it is within the ``horizon``.
-    Most fields are far from 0, and
-    are renewed rarely.
+    Most fields are far from 0, and are renewed rarely.
     """
     own, used = weights.astype(np.float32), np.float32(_DEVIATIONS * moved)
     due, size = np.empty(fields.size, np.uint32), np.uint32(0)

@@ -7,7 +7,7 @@ from versionspace.simulation.records import TrialRoute
 from versionspace.simulation.trees import sampling, search
 from versionspace.simulation.trees.measure import MEASURES
 
-_sampler = partial(TrialRoute, cost=sampling.cost, takes_effort=True, revision=2)
+_sampler = partial(TrialRoute, cost=sampling.cost, takes_effort=True)
 _search = partial(
     TrialRoute,
     supports=Support(patterns=("isotropic",)),
