@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import optimize, special, stats
 
 import versionspace as vs
-from versionspace.model.selections import EasyExamples
+from versionspace.model.selections import EasyExamples, HardExamples
 from versionspace.numerics.quadrature import panels
 from versionspace.theory.field_law import FieldLaw
 from versionspace.theory.spherical.isotropic_saddle import IsotropicProblem
 from versionspace.theory.spherical.kept_examples import KeptExamples
-from versionspace.theory.spherical.losses import HardMargin
+from versionspace.theory.spherical.losses import NAMED_LOSSES, HardMargin
 
 SPHERE = vs.SphericalPerceptron()
 RULES = ["hebb", "pseudoinverse", "max-margin", "ridge", "logistic", "hinge"]
@@ -170,6 +170,53 @@ def test_max_margin_feels_the_1e_minus_13_of_the_examples_that_the_probe_gets_wr
     chosen = f"easy:keep={keep},angle={angle}"
     error = values("max-margin", chosen, alpha, fit_intercept=True)
     assert error == pytest.approx(np.arctan2(np.hypot(n, s), m) / np.pi, rel=1e-7)
+
+
+@pytest.mark.parametrize("angle", [1, 0.8])
+def test_the_separability_is_set_by_the_very_few_examples_beyond_a_wedge(angle):
+    """The last student's shortfall is integrated over the teacher's field v and the probe's g."""
+    c, o, k = np.cos(np.radians(angle)), np.sin(np.radians(angle)), stats.norm.ppf(0.75)
+    near, dv = panels(np.append(0, np.geomspace(1e-9, 1e-3, 19)), 12)
+    e, de = panels(np.linspace(-8, 8, 9), 12)
+    far, dfar = panels(np.linspace(0.8, 0.86, 7), 12)
+    g, dg = panels(np.linspace(k - 0.06, k, 7), 12)
+    # The wedge reverses the labels of the first examples. All of them are kept.
+    v = np.append(-near.repeat(len(e)), far.repeat(len(g)))
+    e = np.append(np.tile(e, len(near)), (g - c * far[:, None]) / o)
+    area = np.append(np.outer(dv, de), np.outer(dfar, dg) / o)
+    mass = 4 * stats.norm.pdf(v) * stats.norm.pdf(e) * area
+
+    def shortfall(x):
+        u = np.exp(x[0]) * v - x[1] * e
+        return np.log(mass @ ((1 + u * u) * stats.norm.cdf(u) + u * stats.norm.pdf(u)))
+
+    least = optimize.minimize(shortfall, [11 / angle**2, 0.1], method="Nelder-Mead", tol=1e-5).fun
+    chosen = f"hard:keep=0.5,angle={angle}"
+    end = landmarks(chosen, channel="wedge:0.8")["separability"]
+    assert end == pytest.approx(np.exp(-least), rel=1e-7)
+    for student in ("max-margin", "gibbs"):
+        assert np.isfinite(values(student, chosen, [1, 1e5], channel="wedge:0.8")).all()
+
+
+@pytest.mark.parametrize("loss", ["logistic", "hinge"])
+def test_a_thin_band_of_noisy_labels_is_learned_from_a_million_examples(loss):
+    """The equations are integrated over the teacher's field v and the rest z of the student's."""
+    alphas, keep = np.array([1e4, 1e5, 1e6]), 0.002
+    examples = KeptExamples(FieldLaw(vs.Probit(2)), HardExamples(keep))
+    problem = IsotropicProblem(examples, NAMED_LOSSES[loss])
+    student, responses = problem.student(problem.solve(alphas, np.ones(3)).found)
+    v, dv = panels(stats.norm.ppf(0.5 + keep / 2) * np.array([-1, 0, 1]), 8)
+    density = 2 * stats.norm.cdf(v / 2) * stats.norm.pdf(v) * dv
+    for alpha, m, s, V in zip(alphas, student.m, student.s, responses, strict=True):
+        kinks = ((np.array([1 - V, 1]) - m * v[:, None]) / s).clip(-9, 9)
+        rules = [panels(np.sort([*range(-9, 10, 2), *each]), 12) for each in kinks]
+        z, dz = np.swapaxes(rules, 0, 1)
+        h, mass = m * v[:, None] + s * z, density[:, None] * stats.norm.pdf(z) * dz
+        d = np.clip(1 - h, 0, V)
+        for _ in range(6 * (loss == "logistic")):
+            d = V * special.expit(-h - d)
+        found = [alpha / keep * np.sum(mass * d * each) for each in (v[:, None], d, z)]
+        assert found == pytest.approx([V * m, s * s, s * (V - 1)], rel=1e-7, abs=0)
 
 
 @settings(max_examples=10)

@@ -1,7 +1,8 @@
 """The rules' equations on isotropic patterns, with chosen examples, an L1 penalty, or both.
 
-``kept_examples`` gives the pulls M and M_e, and P and K, which are here multiplied by alpha. Before
-the penalty acts, a weight is M T + M_e E + sqrt(P) z, for the teacher's weight T and the probe's E.
+``kept_examples`` gives the pulls E v d, E e d, P and K, which are here multiplied by alpha. Let
+M = E v d + m K and M_e = E e d + n K. Before the penalty acts, a weight is M T + M_e E + sqrt(P) z,
+for the teacher's weight T and the probe's E.
 
     L2, max-margin, gibbs    m = M,   n = M_e,   s^2 = P,   and for L2 also 1 = penalty V + K
     L1                       the weight is shrunk towards 0 by penalty V, and divided by K;
@@ -33,6 +34,7 @@ class PenalizedWeights(NamedTuple):
     """The student that a penalty makes of the pulls."""
 
     m: Floats
+    n: Floats
     s: Floats
     excess: Floats  # the logarithm of K over what it should be
     spring: Floats  # V times the penalty's virial, which equals alpha E d (h + d)
@@ -75,10 +77,19 @@ class IsotropicProblem:
         student, V = self.student(x)
         alpha, L = 1 / (np.exp(-p[:, 0]) + 1 / self.end), np.exp(p[:, 1]) * V
         pulls = Pulls(*(alpha * each for each in self.examples.pulls(self.response, student, V)))
+        own, pull = np.array([student.m, student.n]), np.array([pulls.v, pulls.e])
+        M = pull + pulls.K * own
         if self.density is not None:
-            return _shrunk(pulls, L, self.density), pulls
-        spring = L * student.norm**2
-        return PenalizedWeights(pulls.M, np.sqrt(pulls.P), np.log(pulls.K + L), spring, {}), pulls
+            return _shrunk(M[0], M[1], pulls, L, self.density), pulls
+        if not isinstance(self.response, Loss):  # the virial theorem gives the multiplier
+            L = (pulls.outward - pulls.inward) / student.norm**2
+        # Across a thin band the loss is nearly flat, so m = M and n = M_e barely feel a step that
+        # way. The net force there, which is 0 at the root, is thus weighed by its own stiffness.
+        probe, variance = self.examples.band
+        softness = (L + pulls.K) / (L + variance * pulls.K)
+        M += np.outer(probe, (softness - 1) * (probe @ (pull - L * own)))
+        s, spring = np.sqrt(pulls.P), L * student.norm**2
+        return PenalizedWeights(M[0], M[1], s, np.log(pulls.K + L), spring, {}), pulls
 
     def residuals(self, x: Floats, p: Floats) -> Floats:
         student, _ = self.student(x)
@@ -90,7 +101,7 @@ class IsotropicProblem:
         residuals = [
             np.arcsinh(weights.m / student.across) - mu,
             np.log(weights.s / student.s),
-            np.arcsinh(pulls.M_e / student.s) - nu,
+            np.arcsinh(weights.n / student.s) - nu,
             weights.excess + (virial - weights.excess) / (1 + tension**2),
             pulls.balance / pulls.size,
         ]
@@ -133,10 +144,12 @@ class IsotropicProblem:
         return whole
 
 
-def _shrunk(pulls: Pulls, threshold: Floats, rho: float) -> PenalizedWeights:
+def _shrunk(
+    M: Floats, M_e: Floats, pulls: Pulls, threshold: Floats, rho: float
+) -> PenalizedWeights:
     """The L1 student. Row 0 is for the teacher's zero weights, and row 1 for its others."""
-    noise = pulls.P + pulls.M_e**2
-    variance = np.array([noise, noise + pulls.M**2 / rho])
+    noise = pulls.P + M_e**2
+    variance = np.array([noise, noise + M**2 / rho])
     shares, x = np.array([[1 - rho], [rho]]), threshold / np.sqrt(variance)
     rate, edge = 2 * tail(x), 2 * density(x)
     square = (1 + x * x) * rate - x * edge
@@ -147,5 +160,5 @@ def _shrunk(pulls: Pulls, threshold: Floats, rho: float) -> PenalizedWeights:
     across = (shares * (variance * bend + noise * rate**2)).sum(axis=0) / A**2
     size = (shares * np.sqrt(variance) * (edge - x * rate)).sum(axis=0) / A
     rates = {"false_positive_rate": rate[0], "true_positive_rate": rate[1], "nonzero_share": A}
-    s = np.sqrt(across - pulls.M_e**2)
-    return PenalizedWeights(rate[1] * pulls.M / A, s, np.log(pulls.K / A), threshold * size, rates)
+    m, s = rate[1] * M / A, np.sqrt(across - M_e**2)
+    return PenalizedWeights(m, M_e, s, np.log(pulls.K / A), threshold * size, rates)

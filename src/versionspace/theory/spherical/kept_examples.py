@@ -48,8 +48,8 @@ class Fields(NamedTuple):
 class Pulls(NamedTuple):
     """Means per example of the shift d that training gives to a field."""
 
-    M: Floats  # E v d + m K: the pull along the teacher
-    M_e: Floats  # E e d + n K
+    v: Floats  # E v d: the pull along the teacher
+    e: Floats  # E e d
     P: Floats  # E d^2
     K: Floats  # -E d'
     balance: Floats  # E y d, which an intercept brings to 0
@@ -77,15 +77,32 @@ class KeptExamples:
         shares = [*self._below(Fields(zero, zero, one, zero), np.inf)]
         return len(shares) * float(np.min(shares))
 
+    @cached_property
+    def band(self) -> tuple[Floats, float]:
+        """The probe's direction (c, o), and E g^2 if the selection brings it below 1."""
+        if not isinstance(self.selection, HardExamples):
+            return np.array([1.0, 0.0]), 1.0
+        angle, k = math.radians(self.selection.angle), boundary(self.selection)
+        variance = float(special.gammainc(1.5, k * k / 2)) / self.selection.keep
+        return np.array([math.cos(angle), math.sin(angle)]), variance
+
     def pulls(self, response: Response, student: Fields, V: Floats) -> Pulls:
-        sums = np.zeros((8, len(V)))
+        """The means, with Stein's lemma for v and e at each t.
+
+        On the whole average it would give E v d + m K, which in a thin band is 1e6 times E v d.
+        """
+        sums = np.zeros((9, len(V)))
         for y, nodes, (W, by_v, by_e) in self._nodes(response, student, V):
             d = nodes.d
             work = d * (nodes.trained or (y * student.b)[nodes.rows] + nodes.offsets + d)
             own = [d * d, nodes.damping, y * d, np.maximum(work, 0), np.maximum(-work, 0), abs(d)]
-            pairs = [(by_v, d), (by_e, d), *((W, each) for each in own)]
+            pairs = [(by_v, d), (by_e, d), *((W, each) for each in (nodes.offsets * d, *own))]
             sums += [totals(nodes.rows, *pair, len(V)) for pair in pairs]
-        return Pulls(*sums)
+        by_v, by_e, along, *others = sums
+        m, n, s, _ = student
+        v = (m * (along - n * by_e) + (n * n + s * s) * by_v) / student.norm**2
+        e = (n * (along - m * by_v) + (m * m + s * s) * by_e) / student.norm**2
+        return Pulls(v, e, *others)
 
     def mean(
         self, g: Callable[[Floats], Floats], response: Response, student: Fields, V: Floats
@@ -210,10 +227,13 @@ class _TwoFields:
         self.c, self.o = math.cos(angle), math.sin(angle)
         # The kept set as a signed sum of two half lines, each direction * g > bound.
         is_hard = isinstance(selection, HardExamples)
-        self.directions = np.array([1, 1] if is_hard else [1, -1])[:, None, None]
+        self.turns = np.array([1, 1 if is_hard else -1])[:, None, None]
         self.bounds = np.array([-self.k if is_hard else self.k, self.k])[:, None, None]
         self.signs = np.array([1, -1] if is_hard else [1, 1])[:, None, None]
         self.farthest = self.k if is_hard else math.inf
+        # Beyond the band f may change, and then 1e-30 of the examples can end the version space.
+        changes = self.o and np.abs(g.places).max(initial=0) > self.farthest
+        self.tails = np.array([EDGES[-1], 10, 11.5, 13] if changes else [EDGES[-1]])
 
     def edges(self, student: Fields) -> Floats:
         """They follow each step of f and of S, and the corners at which two of those meet."""
@@ -239,8 +259,9 @@ class _TwoFields:
 
         if not self.o:  # then no step of f is narrower than those of S
             own = outside(outside(own, left), right)
-        edges = np.hstack([own, left, outside(right, left), *corners])
-        reach = np.minimum((self.farthest + EDGES[-1] * spread_g) / abs(r_g), EDGES[-1])[:, None]
+        far = (self.farthest + np.outer(spread_g, self.tails)) / abs(r_g)[:, None]
+        edges = np.hstack([own, left, outside(right, left), *corners, far[:, 1:], -far[:, 1:]])
+        reach = np.minimum(far[:, -1:], EDGES[-1])
         return edges.clip(np.maximum(lowest, -reach), reach)
 
     def __call__(self, t: Floats, at: Indices, student: Fields) -> Floats:
@@ -255,9 +276,11 @@ class _TwoFields:
             o * s,
         )
         kept, by_g = self._kept(pair.g, pair.spread_g)
-        found = self.g.base * np.array([kept, 0 * kept, by_g])
+        # Each step counts from the mean's side, so that where f is 0 nothing large cancels.
+        level = self.g.base + sum(height * (pair.v > place) for height, place, _ in self.g.steps)
+        found = level * np.array([kept, 0 * kept, by_g])
         for height, place, width in self.g.steps:
-            found += height * self._step(pair, place, width, kept)
+            found += height * self._step(pair, place, width)
         if self.g.rest is not None:
             flat = np.reshape(np.broadcast_arrays(*pair), (len(pair), -1))
             parts = np.array_split(flat, flat.shape[1] // 128 + 1, axis=1)
@@ -265,29 +288,35 @@ class _TwoFields:
         W, by_v, by_g = found / self.keep
         return np.array([np.maximum(W, 0), by_v + c * by_g, o * by_g]).reshape(3, *shape)
 
+    def _directions(self, mean: Floats) -> Floats:
+        """Those of the half lines. A band is the difference of two tails, not of two near 1."""
+        return np.asarray(np.where(mean > 0, -self.turns, self.turns))
+
     def _kept(self, mean: Floats, spread: Floats) -> tuple[Floats, Floats]:
         """The chance that a normal field of the probe is kept, and its derivative in the mean."""
-        depth = (self.directions * mean - self.bounds) / spread
-        slope = self.signs * self.directions * density(depth) / spread
+        directions = self._directions(mean)
+        depth = (directions * mean - self.bounds) / spread
+        slope = self.signs * directions * density(depth) / spread
         return (self.signs * special.ndtr(depth)).sum(axis=0), slope.sum(axis=0)
 
-    def _step(self, pair: _Pair, place: float, width: float, kept: Floats) -> Floats:
-        """The chance to be kept and beyond one step of f, with derivatives in both means."""
+    def _step(self, pair: _Pair, place: float, width: float) -> Floats:
+        """The chance to be kept and across one step of f, with derivatives in both means.
+
+        It is negative if that is the step's lower side.
+        """
+        side, directions = np.where(pair.v > place, -1.0, 1.0), self._directions(pair.g)
         spread = np.hypot(pair.spread_v, width)
         scale = spread * pair.spread_g
         free = np.hypot(pair.volume, width * pair.spread_g) / scale
-        x, y = (pair.v - place) / spread, (self.directions * pair.g - self.bounds) / pair.spread_g
-        correlation = self.directions * pair.covariance / scale
+        x, y = side * (pair.v - place) / spread, (directions * pair.g - self.bounds) / pair.spread_g
+        correlation = side * directions * pair.covariance / scale
         x_given, y_given = (x - correlation * y) / free, (y - correlation * x) / free
         terms = [
-            _both_below(x, y, x_given, y_given),
+            side * _both_below(x, y, x_given, y_given),
             density(x) / spread * special.ndtr(y_given),
-            self.directions * density(y) / pair.spread_g * special.ndtr(x_given),
+            side * directions * density(y) / pair.spread_g * special.ndtr(x_given),
         ]
-        found: Floats = (self.signs * np.array(terms)).sum(axis=1)
-        # Half lines that cancel leave 1e-16, which a long student's d^2 would magnify.
-        found[0] = found[0].clip(0, kept)
-        return found
+        return np.asarray((self.signs * np.array(terms)).sum(axis=1))
 
     def _rest(self, pair: _Pair) -> Floats:
         """The same for the continuous rest of a user's channel, by quadrature over v."""

@@ -125,4 +125,4 @@ def _gradient_at_zero(examples: KeptExamples, loss: Loss, alpha: Floats) -> tupl
     zero, one = np.zeros(1), np.ones(1)
     pulls = examples.pulls(NAMED_LOSSES["ridge"], Fields(zero, zero, one, zero), one)
     noise = force * np.sqrt(alpha * balance * (2 - balance))
-    return noise, force * alpha * 2 * np.hypot(pulls.M, pulls.M_e)
+    return noise, force * alpha * 2 * np.hypot(pulls.v, pulls.e)

@@ -111,8 +111,8 @@ def _moments(examples: KeptExamples) -> tuple[Floats, Floats]:
     """The means and second moments of (v, e, y), read from the pulls of d = (1 - h)/2."""
     m, n, b = np.eye(4)[1:]
     pulls = examples.pulls(NAMED_LOSSES["ridge"], Fields(m, n, np.ones(4), b), np.ones(4))
-    table = 2 * np.array([pulls.M, pulls.M_e, pulls.balance])
-    return table[:, 0], table[:, :1] - table[:, 1:] + np.diag([1, 1, 0])
+    table = 2 * np.array([pulls.v, pulls.e, pulls.balance])
+    return table[:, 0], table[:, :1] - table[:, 1:]
 
 
 @on_kept_examples
@@ -238,7 +238,7 @@ def separability(examples: KeptExamples) -> tuple[float, Fields | None]:
     def log_shortfall(x: Floats) -> tuple[float, Floats]:
         u = np.sinh(x.clip(-40, 40))
         pulls = _shortfall(examples, *u[:, None])
-        inward = np.ravel([u[0] * pulls.K - pulls.M, u[1] * pulls.K - pulls.M_e, -pulls.balance])
+        inward = -np.ravel([pulls.v, pulls.e, pulls.balance])
         value = max(float(pulls.P[0]), 1e-3 / FARTHEST_END)
         return math.log(value), 2 * inward * np.hypot(1, u) / value * (value == pulls.P[0])
 
