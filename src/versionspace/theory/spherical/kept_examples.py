@@ -311,12 +311,14 @@ class _TwoFields:
         x, y = side * (pair.v - place) / spread, (directions * pair.g - self.bounds) / pair.spread_g
         correlation = side * directions * pair.covariance / scale
         x_given, y_given = (x - correlation * y) / free, (y - correlation * x) / free
-        terms = [
-            side * _both_below(x, y, x_given, y_given),
-            density(x) / spread * special.ndtr(y_given),
-            side * directions * density(y) / pair.spread_g * special.ndtr(x_given),
-        ]
-        return np.asarray((self.signs * np.array(terms)).sum(axis=1))
+        both, y_below, x_below = _both_below(x, y, x_given, y_given)
+        return np.array(
+            [
+                side * (self.signs * both).sum(axis=0),
+                density(x) / spread * (self.signs * y_below).sum(axis=0),
+                side / pair.spread_g * (self.signs * directions * density(y) * x_below).sum(axis=0),
+            ]
+        )
 
     def _rest(self, pair: _Pair) -> Floats:
         """The same for the continuous rest of a user's channel, by quadrature over v."""
@@ -334,17 +336,19 @@ class _TwoFields:
         return np.array([W, (moment - lean * by_g) / pair.spread_v, by_g])
 
 
-def _both_below(x: Floats, y: Floats, x_given: Floats, y_given: Floats) -> Floats:
-    """The distribution of a standard normal pair at (x, y), by Owen's T.
+def _both_below(x: Floats, y: Floats, x_given: Floats, y_given: Floats) -> tuple[Floats, ...]:
+    """A standard normal pair's distribution at (x <= 0, y), and that of y given x and of x given y.
 
     ``x_given`` is x in standard deviations of its law given y, and the other way round. Each of
     Owen's two terms is written so that it keeps its digits in the tails: a share of 1e-13 of the
     examples can decide the student, if they lie far on its wrong side.
     """
-    h, c = np.array(np.broadcast_arrays(x, y)), np.array([y_given, x_given])
-    own, other = np.abs(h), np.abs(c)
-    far, close = np.maximum(own, other) + 1e-300, np.minimum(own, other)
-    beyond, owen = tail(own), special.owens_t(far, close / far)
-    wedge = np.where(own >= other, beyond / 2 - owen, owen - tail(other) * (0.5 - beyond))
-    terms = np.where(h > 0, -1, 1) * np.where(c > 0, beyond - wedge, wedge)
-    return np.asarray((h > 0).all(axis=0) + terms.sum(axis=0))
+    terms, chances = [], []
+    for own, given in ((np.abs(x), y_given), (np.abs(y), x_given)):
+        other = np.abs(given)
+        far, close = np.maximum(own, other) + 1e-300, np.minimum(own, other)
+        beyond, outer, owen = tail(own), tail(other), special.owens_t(far, close / far)
+        wedge = np.where(own >= other, beyond / 2 - owen, owen - outer * (0.5 - beyond))
+        terms.append(np.where(given > 0, beyond - wedge, wedge))
+        chances.append(np.where(given > 0, 1 - outer, outer))
+    return terms[0] + np.where(y > 0, -terms[1], terms[1]), *chances
