@@ -221,3 +221,15 @@ def test_a_repeated_input_shares_its_weight_equally(loss, penalty, has_intercept
     setting = setting_of(SphericalPerceptron(0.3), student, 8, 40, "gaussian")
     found = rules.penalized(setting, doubled, None).weights[:8]
     assert distance(found, np.tile(single.weights[:4], 2) / math.sqrt(2)) < 1e-6
+
+
+def test_a_weak_hinge_with_many_margins_on_the_kink_is_the_shortest_minimum_of_the_loss():
+    """That minimum is also the one at every small enough penalty, as the loss is linear."""
+    weak, instance = solve(Penalized("hinge", 1e-12, fit_intercept=True), 5, 25, 0.2, "binary", 1)
+    firm, _ = solve(Penalized("hinge", 1e-3, fit_intercept=True), 5, 25, 0.2, "binary", 1)
+    assert weak.status == "ok"
+    assert distance(weak.weights, firm.weights) < 1e-7
+    rows = np.column_stack([signed_patterns(instance), instance.labels]) / math.sqrt(5)
+    costs, bounds = [0] * 6 + [1] * 25, [(None, None)] * 6 + [(0, None)] * 25
+    least = linprog(costs, -np.hstack([rows, np.eye(25)]), -np.ones(25), bounds=bounds).fun
+    assert np.maximum(1 - rows @ weak.weights, 0).sum() == pytest.approx(least, rel=1e-8)

@@ -54,10 +54,12 @@ def minimise_smooth(
         least = max(1e-9 * min(penalty, 1.0), 1e-15 * np.trace(hessian))
         hessian[np.diag_indices_from(hessian)] += np.maximum(penalties, least)
         step = -cho_solve(cho_factor(hessian, overwrite_a=True), gradient)
-        if np.linalg.norm(step) <= tolerance:
-            return np.asarray(weights + step)
         pull = (float(penalties * weights @ step), float(penalties * step @ step))
-        weights = weights + _step_length(derivatives, margins, rows @ step, pull) * step
+        length = _step_length(derivatives, margins, rows @ step, pull)
+        previous, weights = weights, weights + length * step
+        # A short step that the line search cuts has met a new curvature, and proves nothing.
+        if np.linalg.norm(step) <= tolerance and (length == 1 or (weights == previous).all()):
+            return np.asarray(weights)
     return None
 
 
