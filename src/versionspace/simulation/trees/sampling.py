@@ -41,7 +41,7 @@ def bayes(setting: Setting, instance: Instance, rng: np.random.Generator) -> Out
     return replace(voted, status=typical.status, extras=typical.extras)
 
 
-def _sample(setting: Setting, instance: Instance, rng: np.random.Generator) -> "_Draws":
+def _sample(setting: Setting, instance: Instance, rng: np.random.Generator) -> "_Visits":
     """Run the chains until they agree.
 
     While the chains disagree, all that they have done counts as warm-up, and they run as long
@@ -57,11 +57,11 @@ def _sample(setting: Setting, instance: Instance, rng: np.random.Generator) -> "
         billiard.tune(billiard.run(_BLOCK)[1])
     visited: list[NDArray[np.int64]] = []
 
-    def run(times: int) -> _Draws:
+    def run(times: int) -> _Visits:
         if visited:
             billiard.tune(np.hstack(visited))
             visited.clear()
-        draws = _Draws(instance, setting.machine)
+        draws = _Visits(instance, setting.machine)
         for _ in range(times * blocks):
             paths, errors = billiard.run(_BLOCK)
             draws.add(paths, errors)
@@ -125,7 +125,7 @@ def _blocks(setting: Setting) -> int:
     return max(_FEWEST_BLOCKS, round(_BLOCKS * setting.effort))
 
 
-class _Draws:
+class _Visits:
     """The error and overlap of each chain's visits to the version space."""
 
     def __init__(self, instance: Instance, machine: Machine) -> None:

@@ -78,7 +78,9 @@ def penalized(jobs: Jobs) -> list[Curve]:
         if (key := id(students[0].loss)) not in fits:
             fits[key] = losses_of(students[0])
         problems, margin = [each.problem for each in requests], fits[key][0].support or 0.0
-        rule = _Rule(fits[key], Batch(problems, rules.has_intercept(requests[0]), margin), alpha)
+        rule = _PenalizedRule(
+            fits[key], Batch(problems, rules.has_intercept(requests[0]), margin), alpha
+        )
         if students[0].penalty == "best":
             return rule.tuned()
         return rule.given(np.array([each.penalty for each in students], dtype=float))
@@ -87,7 +89,7 @@ def penalized(jobs: Jobs) -> list[Curve]:
     return [*map(Curve, in_groups(jobs, solve, 128 if is_tuned else 1024))]
 
 
-class _Rule:
+class _PenalizedRule:
     """One loss on a batch of problems, each at its own alpha.
 
     A user's loss comes as two fits, a fine and a coarse one, and a point needs both to agree.

@@ -28,7 +28,9 @@ def best_penalty(
     Rough scans at a few alphas find the dips, and each alpha descends from those of the two beside
     it. They lie closer around the ``edge``, from which the loss no longer fits every example.
     """
-    search = _Search(problem, np.log(alpha), _grid(cast(Loss, problem.response), usual, least))
+    search = _SelectedPenaltyScan(
+        problem, np.log(alpha), _grid(cast(Loss, problem.response), usual, least)
+    )
     way = np.log(alpha)
     if math.isfinite(edge):
         way = np.log(alpha / edge) + 0.13 * np.arcsinh(1e3 * np.log(alpha / edge))
@@ -60,7 +62,7 @@ def _grid(loss: Loss, usual: Floats, least: Floats) -> Floats:
     return np.hstack([logs, np.maximum(logs[:, -1:] - falls, floor)])
 
 
-class _Search:
+class _SelectedPenaltyScan:
     """Penalties are given as logarithms, or as places in a row of ``logs``."""
 
     def __init__(self, problem: IsotropicProblem, log_alpha: Floats, logs: Floats) -> None:

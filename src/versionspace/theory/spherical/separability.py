@@ -48,7 +48,7 @@ class Edge(NamedTuple):
     b: float = 0.0
 
 
-class _Minimum(NamedTuple):
+class _EnvelopeMinimum(NamedTuple):
     value: float
     a: float
     b: float
@@ -127,7 +127,7 @@ def _teacher(labels: tuple[Smoothable, ...], hidden: float) -> Edge:
 
 def _least_for_teacher(
     labels: tuple[Smoothable, ...], hidden: float, a: float, b: float, V: float = math.inf
-) -> _Minimum:
+) -> _EnvelopeMinimum:
     """`_least_shortfall`, on panels that follow the place at which the student changes its mind."""
     signal, signs = math.sqrt(1 - hidden), (1.0, -1.0) if len(labels) == 2 else (0.0,)
     for _ in range(40):
@@ -161,7 +161,7 @@ def _is_learnable(labels: tuple[Smoothable, ...], hidden: float) -> bool:
 
 def _least_shortfall(
     atoms: Floats, blur: float, a: float, b: float, V: float = math.inf, most: float = math.inf
-) -> _Minimum:
+) -> _EnvelopeMinimum:
     """The least E min(h, 0)^2 for h = a x + b y + sqrt(1 + blur a^2) z, by Newton's method.
 
     ``atoms`` has the rows x, y and probability. With a finite ``V`` the hinge's 2 V E e(h, V) takes
@@ -197,7 +197,7 @@ def _least_shortfall(
         is_flat = abs(by_a * da + by_b * db) < 1e-17 * size
         if is_flat or abs(a) > most or _rules_out_collapse(value, V):
             by_V = -2 * (s * short[shift > 0].sum() + rare_field + cap * rare_share)
-            return _Minimum(value, float(a + da), float(b + db), float(by_V))
+            return _EnvelopeMinimum(value, float(a + da), float(b + db), float(by_V))
         # Where the hinge is straight, a full step would leap to where it has no curvature at all.
         da, db = np.array([da, db]) / max(1, math.hypot(da, db) / (2 + math.hypot(a, b)))
     raise NotConverged("the last consistent student was not found")
@@ -239,7 +239,7 @@ def _teacher_collapse(labels: tuple[Smoothable, ...], hidden: float) -> float:
     return _collapse(lambda a, b, V: _least_for_teacher(labels, hidden, a, b, V))
 
 
-def _collapse(least: Callable[[float, float, float], _Minimum]) -> float:
+def _collapse(least: Callable[[float, float, float], _EnvelopeMinimum]) -> float:
     """1 over the largest of ``least(a, b, V)``, which starts its search at a and b."""
     found = least(0.0, 0.0, _LEAST_RESPONSE)
     if found.value <= 0 or found.by_V <= 0:

@@ -39,7 +39,7 @@ def best_penalty(
     It is NaN where a point did not converge, and infinite where the penalty changes nothing. Where
     the error falls on into penalties that are too small to resolve, it is the least usual one.
     """
-    search, penalty = _Search(problem, loss, alpha, rows), np.full(len(alpha), np.nan)
+    search, penalty = _PenaltyScan(problem, loss, alpha, rows), np.full(len(alpha), np.nan)
     values, slopes = search.scan["value"], search.scan["slope"]
     is_usual, x = search.grid >= USUAL_SPAN[0], np.full((len(alpha), 4), np.nan)
     is_flat = (np.abs(slopes[:, is_usual]) <= _TIE).all(axis=1)
@@ -109,7 +109,7 @@ def collapse_of(batch: Batch, loss: Loss) -> Floats:
     return np.full(len(batch.rows), np.inf)
 
 
-class _Search:
+class _PenaltyScan:
     """A rough scan of each point's penalties, and the root of the derivative in its dips."""
 
     def __init__(self, problem: ConvexProblem, loss: Loss, alpha: Floats, rows: Indices) -> None:

@@ -24,7 +24,7 @@ _SATURATED = 12.0  # past this field, every power of 2H - 1 that carries weight 
 _SUMMED_TERMS = 64
 
 
-class _Series(NamedTuple):
+class _PowerSeries(NamedTuple):
     """Rows are fields x = g t, with their quadrature weights; columns are the powers s."""
 
     weights: Floats
@@ -89,7 +89,7 @@ class ScaledParity(Parity):
 
 
 @cache
-def _series() -> _Series:
+def _series() -> _PowerSeries:
     """One rule for all g: panels in x halve towards 0, so they resolve a normal of any width."""
     terms, weights = _terms()
     edges = [0, *2.0 ** np.arange(-28, -1), *np.arange(0.5, _SATURATED + 0.1, 0.5)]
@@ -100,7 +100,7 @@ def _series() -> _Series:
     both_sides = 2 * dx[:, None]
     powers = both_sides * np.exp(np.maximum(exponents, -300))
     growths = powers * 2 * terms * (2 * x * density(x) / signs)[:, None]
-    return _Series(weights, x, powers, -both_sides * np.expm1(exponents), growths)
+    return _PowerSeries(weights, x, powers, -both_sides * np.expm1(exponents), growths)
 
 
 def _terms() -> tuple[Floats, Floats]:
