@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import ClassVar
 
 import numpy as np
@@ -184,6 +184,13 @@ def test_a_row_does_not_depend_on_the_other_rows_or_their_order(problem, alphas)
     expected = curves(problem).set_index(["student", "alpha"]).loc[asked].reset_index()
     columns = ["student", "alpha", "gap", "method", "status"]
     pd.testing.assert_frame_equal(table[columns], expected[columns], rtol=0, atol=SLACK)
+
+
+def test_an_extrapolated_row_does_not_depend_on_its_start():
+    curve = partial(vs.curve, SPHERICAL, "least-error", label_noise=0.05)
+    among_others = curve(alpha=[3.1, 3.3, 7, 30]).table["gap"][2:]
+    alone = [curve(alpha=alpha).table["gap"][0] for alpha in (7, 30)]
+    np.testing.assert_allclose(among_others, alone, rtol=0, atol=SLACK / 10, equal_nan=False)
 
 
 @dataclass(frozen=True)

@@ -31,8 +31,9 @@ _IRREGULAR = 0.1  # the largest bend allowed in log(gain k^5); smooth hierarchie
 _DOUBLING_GAINS = 0.125  # about this share of what the last doubling gained; 1/16 in the end
 _DISCORD = 0.15  # how far two extrapolations from doubled steps may differ; smooth ones reach 0.07
 _NEGLIGIBLE = 1e-9
-# A level that only leads on to others is solved to this share of what its step gains.
-_PASSING_PRECISION = 1e-5
+# A level that only leads on to others is solved to this share of what its step gains: the
+# extrapolation from neighbouring levels magnifies their errors a hundredfold.
+_PASSING_PRECISION = 1e-7
 _DOUBLING_PRECISION = 2e-4  # which is a sixtieth of the limit's uncertainty
 _REMEMBERED = 8  # solutions along a curve
 _LOWER = np.tri(_REMEMBERED)
