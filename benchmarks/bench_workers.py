@@ -32,11 +32,12 @@ def driver_megabytes(trials: int) -> float:
 def figures(unit: float) -> Iterator[Figure]:
     wall_seconds(1)  # compiles the kernels
     trials = round(LONG_RUN_SECONDS * 20 / wall_seconds(20, workers=1))
-    alone = wall_seconds(trials, workers=1)
+    # By turns and twice, since a shared machine's speed drifts for minutes at a time.
+    rounds = [[wall_seconds(trials, workers=count) for count in (1, 2, None)] for _ in range(2)]
+    alone, two, default = map(min, zip(*rounds, strict=True))
     run = f"a run of about {LONG_RUN_SECONDS} s (gibbs, N = 200, alpha = 2)"
-    for who, workers in (("Two workers", 2), ("The default, with two cores,", None)):
-        speed = alone / wall_seconds(trials, workers=workers)
-        yield Figure(f"{who} on {run}", speed, "times one worker", at_least=1.8)
+    for who, took in (("Two workers", two), ("The default, with two cores,", default)):
+        yield Figure(f"{who} on {run}", alone / took, "times one worker", at_least=1.8)
     with tempfile.TemporaryDirectory() as folder:
         stored = wall_seconds(trials // 10, workers=1, store=Path(folder) / "run.sqlite")
     ratio = stored / wall_seconds(trials // 10, workers=1)
