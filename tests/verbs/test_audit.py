@@ -205,6 +205,14 @@ def test_cells_that_are_lists_count_as_their_text(role):
     )
 
 
+def test_lists_count_as_their_text_beside_the_table_too():
+    sizes, labels = np.sin(np.arange(40)), pd.Series([[0], [1]] * 20)
+    groups, options = pd.Series([[row // 4] for row in range(40)]), {"permutations": 0}
+    found = vs.audit(sizes, labels, groups=groups, **options)
+    as_text = vs.audit(sizes, labels.map(str), groups=groups.map(str), **options)
+    pd.testing.assert_frame_equal(found.table, as_text.table)
+
+
 def test_result_survives_saving(tmp_path):
     result = quick_audit(clinic(), label="status")
     vs.save(result, tmp_path / "audit.json")

@@ -48,7 +48,10 @@ class Levels:
 
 def levels_of(column: "pd.Series[Any]", never_missing: Collection[str] = ()) -> Levels:
     """A column's values. Letter case, spaces, a final stop and a number's form do not count."""
-    raw_codes, values = pd.factorize(column)
+    try:
+        raw_codes, values = pd.factorize(column)
+    except TypeError:  # cells that cannot be hashed, such as lists
+        raw_codes, values = pd.factorize(column.map(str))
     counts = np.bincount(raw_codes[raw_codes >= 0], minlength=len(values))
     places: dict[str, int] = {}
     spellings: list[Counter[str]] = []
