@@ -12,8 +12,8 @@ from versionspace.model.patterns import ACTIVATIONS, COVARIANCES, PATTERNS
 from versionspace.model.problem import problem_from
 from versionspace.model.students import KINDS
 from versionspace.model.values import example_of
-from versionspace.simulation.covariance import least_dimension
 from versionspace.simulation.routes import ROUTES
+from versionspace.simulation.sizes import least_dimension
 from versionspace.theory.routes import CURVES
 from versionspace.verbs.problem_request import subjects
 

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -43,8 +42,7 @@ def draw_instance(setting: Setting, seed: int, trial: int) -> Instance:
     rng = stream(setting, seed, trial, "instance")
     source = draw_source(setting, rng)
     patterns, labels = source.examples(setting.examples, rng)
-    source = replace(source, fresh=int(rng.integers(2**63)))  # type: ignore[type-var]
-    return Instance(source.teacher, patterns, labels, source)
+    return Instance(source.teacher, patterns, labels, source.seeded_from(rng))
 
 
 def draw_source(setting: Setting, rng: np.random.Generator) -> ExampleSource:

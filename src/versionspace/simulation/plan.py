@@ -2,28 +2,21 @@
 
 import itertools
 import json
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from versionspace.errors import InputError
 from versionspace.model.machines import Machine
 from versionspace.model.patterns import Correlated
 from versionspace.model.priors import OwnWeights
 from versionspace.model.problem import Problem
 from versionspace.model.rules import Rule
 from versionspace.model.student_lists import student_labels, students_record
-from versionspace.model.students import L1Penalized, Student
+from versionspace.model.students import Student
 from versionspace.model.values import Parametrized, fingerprint
 from versionspace.simulation import budget, instances
-from versionspace.simulation.covariance import check_covariance, is_coarse, least_dimension
 from versionspace.simulation.records import Outcome, Setting, TrialRoute
 from versionspace.simulation.routes import trial_route
-from versionspace.simulation.selection import LARGEST_POOL
-
-_FEWEST_NONZERO = 10  # weights of a sparse teacher
-_FEWEST_INPUTS = 100
 
 # The theory's best penalty for a setting at an alpha, or the verdict on a row that has none.
 BestPenalty = Callable[[Setting, float], float | Outcome]
@@ -95,6 +88,10 @@ class StudentKey:
     name: str | None = None
     own_revision: str | None = None
 
+    @property
+    def has_best_penalty(self) -> bool:
+        return self.settings.get("penalty") == "best"
+
 
 @dataclass(frozen=True)
 class PlannedRow:
@@ -148,7 +145,7 @@ def plan_rows(
             if isinstance(route, str):
                 rows.append(replace(row, verdict=Outcome("unsupported", None, note=route)))
                 continue
-            if known.settings.get("penalty") == "best":
+            if known.has_best_penalty:
                 if isinstance(penalty := best_penalty(setting, alpha), Outcome):
                     rows.append(replace(row, verdict=penalty))
                     continue
@@ -220,95 +217,3 @@ def numbers_of(problem: Problem) -> dict[str, Any]:
         for name in part.numbers()
         if hasattr(part, name)
     }
-
-
-def default_dimension(problem: Problem) -> int:
-    """The machine's usual size, raised for a sparse teacher or for a covariance's levels."""
-    machine, share = problem.machine, problem.weights_per_unit
-    usual = machine.default_dimension if math.isfinite(machine.units) else 2
-    if (density := problem.teacher.nonzero_share) < 1:
-        usual = max(usual, min(round(_FEWEST_NONZERO / density), 10 * usual))
-    needed = least_dimension(problem.patterns, round(usual * share))
-    return usual if needed == round(usual * share) else math.ceil(needed / share)
-
-
-def too_small(experiment: Experiment) -> str | None:
-    """Why the largest dimension asked for is still far from the theory's limit, if it is."""
-    setting = experiment.setting(experiment.students[0], max(experiment.dimensions), 1.0)
-    patterns, size = experiment.problem.patterns, setting.dimension
-    remedy = "Raise `dimension`"
-    if setting.inputs is not None and setting.inputs < _FEWEST_INPUTS:
-        cause = f"The teacher behind the random features has fewer than {_FEWEST_INPUTS} inputs"
-        remedy += "; with `per` input it counts the teacher's inputs"
-    elif _nonzero_weights(setting) < min(_FEWEST_NONZERO, setting.inputs or size):
-        cause = f"At this size the teacher has fewer than {_FEWEST_NONZERO} weights that are not 0"
-    elif is_coarse(patterns, size):
-        cause = "At this size a few directions carry the variance or the signal"
-        if levels := getattr(patterns, "levels", None):
-            remedy += f" to a multiple of the {levels} levels"
-    else:
-        return None
-    return (
-        f"{cause}. The theory needs many, so the simulation may differ from it by more than its "
-        f"standard errors. {remedy}."
-    )
-
-
-def _nonzero_weights(setting: Setting) -> int:
-    return round(setting.problem.teacher.nonzero_share * (setting.inputs or setting.dimension))
-
-
-def _check_teacher_and_pool(experiment: Experiment) -> None:
-    problem, student = experiment.problem, experiment.students[0]
-    if not _nonzero_weights(experiment.setting(student, min(experiment.dimensions), 1.0)):
-        raise InputError(
-            f"At dimension {min(experiment.dimensions):,} the sparse teacher would have no weight. "
-            f"Give a `dimension` of at least {math.ceil(1 / problem.teacher.nonzero_share):,}, or "
-            "a larger density."
-        )
-    examples = max(experiment.alphas) * max(experiment.dimensions)
-    if (
-        problem.keeps_a_share
-        and problem.selection
-        and examples / problem.selection.keep > LARGEST_POOL
-    ):
-        raise InputError(
-            f"To keep {examples:,.0f} examples, the `selection` would draw a pool of "
-            f"{examples / problem.selection.keep:.3g}; the limit is {LARGEST_POOL:,}. Keep a "
-            "larger share, or lower `alpha` or `dimension`."
-        )
-
-
-def check_sizes(experiment: Experiment, alpha_option: str) -> None:
-    """Refuse sizes that do not fit the problem. ``alpha_option`` is what the user calls alpha."""
-    if math.isinf(experiment.problem.machine.units):
-        raise InputError(
-            "A machine with infinitely many hidden units cannot be simulated. "
-            "Give a finite `hidden`, such as 3."
-        )
-    units = int(experiment.problem.machine.units)
-    for dimension in experiment.dimensions:
-        if dimension % units:
-            larger = dimension + -dimension % units
-            raise InputError(
-                f"{dimension} weights cannot be shared evenly among {units} hidden units. Give a "
-                f"`dimension` that is a multiple of {units}, such as {larger}."
-            )
-    _check_teacher_and_pool(experiment)
-    sees_inputs = experiment.problem.teacher.family != "spherical" or any(
-        isinstance(student, Rule | L1Penalized) for student in experiment.students
-    )
-    for dimension in experiment.dimensions:
-        weights = experiment.setting(experiment.students[0], dimension, 1.0).dimension
-        check_covariance(experiment.problem.patterns, weights, sees_inputs=sees_inputs)
-    alpha, dimension = min(experiment.alphas), min(experiment.dimensions)
-    if round(alpha * dimension) < 1:
-        raise InputError(
-            f"At dimension {dimension}, alpha {alpha:g} rounds to no examples. Raise "
-            f"`{alpha_option}` to at least {1 / dimension:.3g}, or give a larger `dimension`."
-        )
-    if round(dimension * (share := experiment.problem.weights_per_unit)) < 2:
-        raise InputError(
-            f"With {dimension} inputs the student would have fewer than 2 weights. Give a "
-            f"`dimension` of at least {math.ceil(2 / share):,}."
-        )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from versionspace.model.machines import Machine
@@ -100,6 +100,14 @@ class Outcome:
     # A footnote. Leave numbers of this one trial out, so that trials can share it.
     note: str | None = None
     test_error: float = math.nan
+    # The run adds it to the outcomes whose weights and counts it keeps.
+    teacher: Floats | None = None
+
+    def having(self, **extras: float) -> Outcome:
+        return replace(self, extras={**self.extras, **extras})
+
+    def without_arrays(self) -> Outcome:
+        return replace(self, weights=None, counts=None, teacher=None)
 
 
 @dataclass(frozen=True)

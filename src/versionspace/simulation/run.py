@@ -20,7 +20,7 @@ from versionspace.parallel.workers import Workers
 from versionspace.simulation import budget
 from versionspace.simulation.instances import draw_instance, draw_source, stream
 from versionspace.simulation.plan import Task
-from versionspace.simulation.records import Outcome, Trajectory
+from versionspace.simulation.records import Instance, Outcome, Trajectory
 from versionspace.simulation.routes import route_of
 
 # Rows of details that a result may have without being asked.
@@ -34,16 +34,7 @@ _FEWEST_LONG_BATCHES = 200
 _ANNOUNCED_SECONDS = 20.0
 _ROUNDING = 1e-9  # by which a trial's figures may differ between processors
 
-
-@dataclass(frozen=True, slots=True)
-class Trial:
-    """A finished trial. ``teacher`` is None unless the outcome's weights and counts were kept."""
-
-    outcome: Outcome
-    teacher: Floats | None = None
-
-
-Finished = dict[tuple[str, int], Trial]  # by the task's key and the trial's index
+Finished = dict[tuple[str, int], Outcome]  # by the task's key and the trial's index
 
 
 class CappedArrays:
@@ -77,12 +68,11 @@ class TrialLog:
         self.weights = CappedArrays(room)
         self.counts = CappedArrays(room)
 
-    def add(self, key: str, index: int, trial: Trial) -> None:
-        outcome = trial.outcome
-        self.outcomes[key][index] = replace(outcome, weights=None, counts=None)
-        if outcome.weights is not None and trial.teacher is not None:
+    def add(self, key: str, index: int, outcome: Outcome) -> None:
+        self.outcomes[key][index] = outcome.without_arrays()
+        if outcome.weights is not None and outcome.teacher is not None:
             size = len(outcome.weights)  # an intercept is one more input, which no teacher has
-            teacher = np.append(trial.teacher, math.nan)[:size]
+            teacher = np.append(outcome.teacher, math.nan)[:size]
             self.weights.put(key, index, np.column_stack([range(size), outcome.weights, teacher]))
         if outcome.counts is not None:
             self.counts.put(key, index, outcome.counts)
@@ -152,8 +142,8 @@ def run_batches(
     def keep(batch: TrialBatch, finished: Finished) -> None:
         if save:
             save(finished)
-        for (key, index), trial in finished.items():
-            log.add(key, index, trial)
+        for (key, index), outcome in finished.items():
+            log.add(key, index, outcome)
         progress.advance(forecast[batch])
 
     cores = workers.count or 1
@@ -208,7 +198,7 @@ def run_once(task: Task, index: int, pool: Pool | None = None) -> Outcome:
     """The outcome of one trial, which is not kept."""
     found: Finished = {}
     run_jobs(run_batch, [TrialBatch((task,), (index,))], lambda _, done: found.update(done), pool)
-    return found[task.key, index].outcome
+    return found[task.key, index]
 
 
 def agree(first: Outcome, second: Outcome) -> bool:
@@ -262,52 +252,50 @@ def _holds_function(value: object) -> bool:
 
 def run_batch(batch: TrialBatch) -> Finished:
     """The batch's finished trials. This is all that a worker does."""
-    finished: Finished = {}
-    for index in batch.trials:
-        trials = _run_trial(batch.tasks, index)
-        finished |= {(task.key, index): t for task, t in zip(batch.tasks, trials, strict=True)}
-    return finished
+    return {
+        (task.key, index): outcome
+        for index in batch.trials
+        for task, outcome in zip(batch.tasks, _run_trial(batch.tasks, index), strict=True)
+    }
 
 
-def _run_trial(tasks: Sequence[Task], index: int) -> list[Trial]:
+def _run_trial(tasks: Sequence[Task], index: int) -> list[Outcome]:
     """One trial of each task. A fault of arithmetic or of memory fails it, and not the run."""
-    first, seed = tasks[0].setting, tasks[0].seed
-    route = route_of(first)
+    route = route_of(tasks[0].setting)
     try:
         if isinstance(route.simulate, Trajectory):
-            checkpoints = sorted(task.setting.examples for task in tasks)
-            last = replace(first, examples=checkpoints[-1])
-            rng = stream(replace(first, examples=0), seed, index, "instance")
-            source = draw_source(last, rng)
-            source = replace(source, fresh=int(rng.integers(2**63)))  # type: ignore[type-var]
-            along = route.simulate.follow(last, checkpoints, source, rng)
-            reached = dict(zip(checkpoints, along, strict=True))
-            return [_checked_trial(t, reached[t.setting.examples], source.teacher) for t in tasks]
-        instance, trials = draw_instance(first, seed, index), []
-        for task in tasks:
-            simulate = route_of(task.setting).simulate
-            assert not isinstance(simulate, Trajectory)
-            rng = stream(task.setting, seed, index, task.setting.student.kind.name)
-            trials.append(
-                _checked_trial(task, simulate(task.setting, instance, rng), instance.teacher)
-            )
-        return trials
+            return _along_trajectory(route.simulate, tasks, index)
+        instance = draw_instance(tasks[0].setting, tasks[0].seed, index)
+        return [_on_instance(task, instance, index) for task in tasks]
     except (MemoryError, ArithmeticError, np.linalg.LinAlgError) as error:
         if route.is_users:
             raise
         note = f"A trial's arithmetic failed: {error}."
         if isinstance(error, MemoryError):
             note = "A trial ran out of memory. Lower `workers`, `dimension` or `alpha`."
-        return [Trial(Outcome("failed", None, note=note))] * len(tasks)
+        return [Outcome("failed", None, note=note)] * len(tasks)
 
 
-def _checked_trial(task: Task, outcome: Outcome, teacher: Floats) -> Trial:
-    """The trial to keep: failed if its errors are not finite, and without unwanted arrays."""
+def _on_instance(task: Task, instance: Instance, index: int) -> Outcome:
+    setting, simulate = task.setting, route_of(task.setting).simulate
+    assert not isinstance(simulate, Trajectory)
+    rng = stream(setting, task.seed, index, setting.student.kind.name)
+    return _to_keep(task, simulate(setting, instance, rng), instance.teacher)
+
+
+def _along_trajectory(trajectory: Trajectory, tasks: Sequence[Task], index: int) -> list[Outcome]:
+    checkpoints = sorted(task.setting.examples for task in tasks)
+    last = replace(tasks[0].setting, examples=checkpoints[-1])
+    rng = stream(replace(last, examples=0), tasks[0].seed, index, "instance")
+    source = draw_source(last, rng).seeded_from(rng)
+    reached = dict(zip(checkpoints, trajectory.follow(last, checkpoints, source, rng), strict=True))
+    return [_to_keep(task, reached[task.setting.examples], source.teacher) for task in tasks]
+
+
+def _to_keep(task: Task, outcome: Outcome, teacher: Floats) -> Outcome:
+    """The outcome: failed if its errors are not finite, and without unwanted arrays."""
     if outcome.status == "ok" and not math.isfinite(outcome.error + outcome.test_error):
-        return Trial(Outcome("failed", outcome.method, note="A trial gave no finite result."))
-    if task.row.student.settings.get("penalty") == "best":  # a store compares it on resuming
-        used = task.setting.student.settings()["penalty"]
-        outcome = replace(outcome, extras={**outcome.extras, "penalty": used})
-    if task.keep_weights:
-        return Trial(outcome, teacher)
-    return Trial(replace(outcome, weights=None, counts=None))
+        return Outcome("failed", outcome.method, note="A trial gave no finite result.")
+    if task.row.student.has_best_penalty:  # a store compares it on resuming
+        outcome = outcome.having(penalty=task.setting.student.settings()["penalty"])
+    return replace(outcome, teacher=teacher) if task.keep_weights else outcome.without_arrays()

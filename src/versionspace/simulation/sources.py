@@ -5,8 +5,9 @@ A perceptron is given as N weights, or as N + 1 whose last is added to pattern .
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.special import ndtr
@@ -48,6 +49,10 @@ class ExampleSource:
     teacher: Floats
     channel: LabelChannel
     fresh: int
+
+    def seeded_from(self, rng: np.random.Generator) -> Self:
+        """The source with its own fresh examples."""
+        return replace(self, fresh=int(rng.integers(2**63)))  # type: ignore[type-var]
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Patterns, and for each the field that the channel turns into a label."""

@@ -194,7 +194,7 @@ def _student_notes(
                 f"The simulated {row.label} leaves the teacher out while any other student is "
                 "consistent, so it can err more than gibbs, whose mean includes the teacher."
             )
-        if row.student.settings.get("penalty") == "best":
+        if row.student.has_best_penalty:
             yield "The best penalty is the replica theory's, and is not tuned on a trial."
 
 

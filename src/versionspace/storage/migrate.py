@@ -229,10 +229,9 @@ def upgrade_store(connection: sqlite3.Connection) -> None:
         old_key, index, text, *blobs = fields
         trial = store_format.trial_from(text, blobs)
         for (key, variant), noise in renamed[old_key].items():
-            if math.isnan((outcome := trial.outcome).test_error):  # it followed from the flips
+            if math.isnan((outcome := trial).test_error):  # it followed from the flips
                 outcome = replace(outcome, test_error=_test_error(outcome.error, noise))
-            upgraded = replace(trial, outcome=outcome)
-            stored = StoredTrial(key, variant, index, upgraded, old_key)
+            stored = StoredTrial(key, variant, index, outcome, old_key)
             store_format.write_trial(connection, stored)
     for table in ("trials", "settings", "runs"):
         connection.execute(f"DROP TABLE old_{table}")

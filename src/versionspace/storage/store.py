@@ -10,7 +10,7 @@ from pathlib import Path
 from versionspace.model.rules import Rule
 from versionspace.notes import Note
 from versionspace.simulation.plan import Task
-from versionspace.simulation.run import Finished, Trial, TrialLog, agree, run_once
+from versionspace.simulation.run import Finished, TrialLog, agree, run_once
 from versionspace.storage import migrate
 from versionspace.storage.store_file import transaction
 from versionspace.storage.store_format import (
@@ -77,18 +77,18 @@ class Store:
     def save(self, finished: Finished) -> None:
         """Add trials. One that is there stays, unless it is unsettled or lacks their weights."""
         with transaction(self.path, write=True) as connection:
-            for (key, index), trial in finished.items():
+            for (key, index), outcome in finished.items():
                 name = (key, self._variants.get(key, ""), index)
                 found = connection.execute(
                     f"{TRIALS} WHERE key = ? AND variant = ? AND trial = ?", name
                 ).fetchone()
-                old = read_trial(found).trial if found else None
+                old = read_trial(found).outcome if found else None
                 if (
                     old is None
-                    or old.outcome.status in _UNSETTLED
-                    or (old.teacher is None and trial.teacher is not None)
+                    or old.status in _UNSETTLED
+                    or (old.teacher is None and outcome.teacher is not None)
                 ):
-                    write_trial(connection, StoredTrial(*name, trial))
+                    write_trial(connection, StoredTrial(*name, outcome))
 
     def _choose_variants(
         self, tasks: Sequence[Task], runs: Sequence[StoredRun]
@@ -133,19 +133,15 @@ class Store:
         """By key and variant, the first trial that has a student, or else one that is settled."""
         found: dict[str, dict[str, StoredTrial]] = {key: {} for key in keys}
         for each in self.trials() if keys else ():
-            if each.key in keys and each.trial.outcome.status not in _UNSETTLED:
+            if each.key in keys and each.outcome.status not in _UNSETTLED:
                 first = found[each.key].setdefault(each.variant, each)
-                if first.trial.outcome.status == "empty":
+                if first.outcome.status == "empty":
                     found[each.key][each.variant] = each
         return found
 
 
-def _is_best(task: Task) -> bool:
-    return task.row.student.settings.get("penalty") == "best"
-
-
 def _has_variants(task: Task) -> bool:
-    return task.row.may_change or _is_best(task)
+    return task.row.may_change or task.row.student.has_best_penalty
 
 
 def _constants(task: Task) -> str:
@@ -156,9 +152,9 @@ def _constants(task: Task) -> str:
 
 def _with_stored_penalty(task: Task, first: StoredTrial) -> Task | None:
     """The task with the stored trial's best penalty; None if the theory now has another."""
-    if not _is_best(task):
+    if not task.row.student.has_best_penalty:
         return task
-    student, penalty = task.setting.student, first.trial.outcome.extras.get("penalty", math.nan)
+    student, penalty = task.setting.student, first.outcome.extras.get("penalty", math.nan)
     if not math.isclose(penalty, student.settings()["penalty"], rel_tol=_SAME_PENALTY):
         return None
     return replace(task, setting=replace(task.setting, student=student.tuned_to(penalty)))
@@ -168,16 +164,16 @@ def _repeats(task: Task, first: StoredTrial) -> bool:
     """Whether the task gives that stored trial again."""
     task = _with_stored_penalty(task, first) or task
     if first.origin:
-        return agree(first.trial.outcome, migrate.repeat_trial(task.setting, first))
-    return agree(first.trial.outcome, run_once(task, first.index))
+        return agree(first.outcome, migrate.repeat_trial(task.setting, first))
+    return agree(first.outcome, run_once(task, first.index))
 
 
 def _enter(stored: StoredTrial, task: Task, log: TrialLog) -> None:
     """Put a stored trial in the log, unless the task does not want it or needs more of it."""
-    trial, outcome = stored.trial, stored.trial.outcome
+    outcome = stored.outcome
     if stored.index >= task.trials or outcome.status in _UNSETTLED:
         return
     if not task.keep_weights:
-        log.add(task.key, stored.index, Trial(replace(outcome, weights=None, counts=None)))
-    elif trial.teacher is not None or outcome.status == "empty":
-        log.add(task.key, stored.index, trial)
+        log.add(task.key, stored.index, outcome.without_arrays())
+    elif outcome.teacher is not None or outcome.status == "empty":
+        log.add(task.key, stored.index, outcome)

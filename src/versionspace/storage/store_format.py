@@ -17,7 +17,6 @@ from versionspace.model.problem import Problem, problem_from
 from versionspace.result_data import plain
 from versionspace.simulation.plan import PlannedRow, StudentKey
 from versionspace.simulation.records import Outcome
-from versionspace.simulation.run import Trial
 
 FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"VSPC", "big")
@@ -77,7 +76,7 @@ class StoredTrial:
     key: str
     variant: str
     index: int
-    trial: Trial
+    outcome: Outcome
     origin: str | None = None
 
 
@@ -128,11 +127,11 @@ def read_run(text: str, stored_checksum: int) -> StoredRun:
 
 def write_trial(connection: sqlite3.Connection, stored: StoredTrial) -> None:
     """Add the trial, in place of any of the same key, variant and index."""
-    name, trial = (stored.key, stored.variant), stored.trial
+    name, outcome = (stored.key, stored.variant), stored.outcome
     connection.execute("INSERT OR IGNORE INTO settings (key, variant) VALUES (?, ?)", name)
-    arrays = (trial.teacher, trial.outcome.weights, trial.outcome.counts)
+    arrays = (outcome.teacher, outcome.weights, outcome.counts)
     blobs = [None if each is None else np.asarray(each, "<f8").tobytes() for each in arrays]
-    fields = (stored.index, json.dumps(_outcome_fields(trial.outcome)), *blobs, stored.origin)
+    fields = (stored.index, json.dumps(_outcome_fields(outcome)), *blobs, stored.origin)
     connection.execute(
         "INSERT OR REPLACE INTO trials VALUES "
         "((SELECT id FROM settings WHERE key = ? AND variant = ?), ?, ?, ?, ?, ?, ?, ?)",
@@ -148,10 +147,12 @@ def read_trial(fields: Sequence[Any]) -> StoredTrial:
     return StoredTrial(key, variant, index, trial_from(text, blobs), origin)
 
 
-def trial_from(outcome: str, blobs: Sequence[bytes | None]) -> Trial:
+def trial_from(outcome: str, blobs: Sequence[bytes | None]) -> Outcome:
     teacher, weights, counts = (b if b is None else np.frombuffer(b, "<f8") for b in blobs)
     cells = None if counts is None else counts.reshape(-1, 3)
-    return Trial(replace(outcome_from(json.loads(outcome)), weights=weights, counts=cells), teacher)
+    return replace(
+        outcome_from(json.loads(outcome)), weights=weights, counts=cells, teacher=teacher
+    )
 
 
 def outcome_from(fields: Mapping[str, Any]) -> Outcome:

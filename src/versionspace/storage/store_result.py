@@ -48,7 +48,7 @@ def store_result(path: Path) -> Result:
     log, done, others = TrialLog(keep_weights=parameters["keep_weights"]), 0, 0
     for each in store.trials():
         if each.key in shown and each.variant == variants.get(each.key, ""):
-            log.add(each.key, each.index, each.trial)
+            log.add(each.key, each.index, each.outcome)
             done += each.key in running and each.index < parameters["trials"]
         else:
             others += 1

@@ -20,18 +20,11 @@ from versionspace.options import Option, Switch
 from versionspace.parallel.workers import Workers
 from versionspace.result_data import Columns
 from versionspace.simulation import budget
-from versionspace.simulation.plan import (
-    Experiment,
-    PlannedRow,
-    Task,
-    check_sizes,
-    default_dimension,
-    plan_rows,
-    too_small,
-)
+from versionspace.simulation.plan import Experiment, PlannedRow, Task, plan_rows
 from versionspace.simulation.records import Outcome, Setting
 from versionspace.simulation.routes import ROUTES, routes_of
 from versionspace.simulation.run import TrialLog, cut_into_batches, run_batches
+from versionspace.simulation.sizes import check_sizes, default_dimension, too_small
 from versionspace.simulation.tables import COLUMNS, Simulated, tabulate
 from versionspace.storage.store import Store
 from versionspace.storage.store_format import StoredSetting
