@@ -8,6 +8,7 @@ from scipy import integrate
 from versionspace.model.machines import SphericalPerceptron
 from versionspace.model.problem import problem_from
 from versionspace.model.students import student_named
+from versionspace.numerics.quadrature import graded_rule
 from versionspace.theory.records import Request
 from versionspace.theory.solve import curve
 
@@ -46,3 +47,10 @@ def normal_mean(function, low=-10.0, high=10.0, breaks=()):
         epsrel=1e-11,
         limit=200,
     )[0]
+
+
+def field_rule(law, r, spread=None, high=12.0):
+    """Nodes t below ``high`` and their probabilities, on panels that follow the law's features."""
+    features = [(0.0, 0.0), *((place, 2 * width) for place, width in law.features(r, spread))]
+    t, weights = graded_rule(-12.0, high, features, 2.0, 14)
+    return t, weights * law.density(t, r, spread)

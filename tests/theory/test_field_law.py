@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
+from tests.theory.curves import field_rule
 from versionspace.model.channels import Channel, channel_from
 from versionspace.numerics.smoothing import logistic_mixture
-from versionspace.theory.field_law import FieldLaw
+from versionspace.theory.field_law import law_of
 
 BUILT_IN = [
     *("flips:0", "flips:0.1", "probit:0.5", "probit:0.003", "logit:3", "logit:400"),
@@ -40,7 +41,7 @@ def test_the_logistic_function_is_a_mixture_of_probits():
 
 @pytest.mark.parametrize("channel", CHANNELS, ids=lambda channel: channel.record())
 def test_the_law_is_its_definition(channel):
-    law, r, s, t = FieldLaw(channel), -0.6, 0.8, 0.7
+    law, r, s, t = law_of(channel), -0.6, 0.8, 0.7
     peak = stats.norm.pdf(0, scale=s)
     found = [law.signal, law.test_error(r), law.distribution(t, r), law.density(t, r)]
     kernels = [
@@ -55,8 +56,8 @@ def test_the_law_is_its_definition(channel):
 @pytest.mark.parametrize("channel", CHANNELS, ids=lambda channel: channel.record())
 @pytest.mark.parametrize("angle", [0, 1e-7, 1e-3, 0.2, math.pi / 2, 3.1])
 def test_the_rule_has_the_moments_of_the_law_at_every_angle(channel, angle):
-    law, r, s = FieldLaw(channel), math.cos(angle), math.sin(angle)
-    t, mass = law.rule(r, s, features=[(0.0, 0.0)])
+    law, r, s = law_of(channel), math.cos(angle), math.sin(angle)
+    t, mass = field_rule(law, r, s)
     moments = [mass.sum(), mass @ t, mass @ t**2, mass @ (t < 0)]
     assert moments == pytest.approx([1, r * law.signal, 1, law.test_error(r, s)], abs=1e-10)
 
@@ -64,7 +65,7 @@ def test_the_rule_has_the_moments_of_the_law_at_every_angle(channel, angle):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_function_equal_to_a_built_in_channel_has_its_law(name):
     built_in = channel_from(name)
-    law, own = FieldLaw(built_in), FieldLaw(Channel(built_in.__call__))
+    law, own = law_of(built_in), law_of(Channel(built_in.__call__))
     for spread, part in itertools.product([1e-4, 0.02, 0.7], ["plus", "minus", "f"]):
         mean = np.concatenate([np.linspace(-4, 4, 41), spread * np.linspace(-3, 3, 7)])
         scales = spread ** np.arange(5)[:, None]
@@ -76,19 +77,16 @@ def test_a_function_equal_to_a_built_in_channel_has_its_law(name):
 
 @pytest.mark.parametrize("channel", CHANNELS, ids=lambda channel: channel.record())
 def test_the_derivatives_are_those_of_the_values(channel):
-    law, t, r, d = FieldLaw(channel), np.array([-1.0, 0.3]), 0.7, 1e-4
-    _, by_t, by_r = law.slopes(t, r)
-    assert by_t == pytest.approx((law.F(t + d, r) - law.F(t - d, r)) / (2 * d), abs=1e-6)
-    assert by_r == pytest.approx((law.F(t, r + d) - law.F(t, r - d)) / (2 * d), abs=1e-6)
+    law, r, d = law_of(channel), 0.7, 1e-4
     low, middle, high = (law.test_error(math.cos(math.acos(r) + k * d)) for k in (-1, 0, 1))
     differences = (high - low) / (2 * d), (high - 2 * middle + low) / d**2
     assert law.test_error_slopes(r) == pytest.approx(differences, abs=1e-6)
 
 
 def test_small_errors_keep_their_digits_and_error_is_against_the_likelier_label():
-    assert FieldLaw(channel_from("flips:0")).test_error(1.0, 1e-12) * math.pi / 1e-12 == (
+    assert law_of(channel_from("flips:0")).test_error(1.0, 1e-12) * math.pi / 1e-12 == (
         pytest.approx(1, rel=1e-14)
     )
-    assert FieldLaw(channel_from("logit:3")).error(0.5) == pytest.approx(1 / 3)
-    wedge = FieldLaw(channel_from("wedge:0.8"))
+    assert law_of(channel_from("logit:3")).error(0.5) == pytest.approx(1 / 3)
+    wedge = law_of(channel_from("wedge:0.8"))
     assert wedge.error(1.0) == pytest.approx(special.erf(0.8 / math.sqrt(2)))

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Callable
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 import scipy  # which loads `optimize` on first use: 25 MB that many requests do not need
 from numpy.typing import ArrayLike
 
 from versionspace.numerics.arrays import Floats
+
+S = TypeVar("S")
 
 
 class NotConverged(ArithmeticError):
@@ -57,6 +60,18 @@ def rising_root(
         if value(near) == 0 or (value(near) < 0) != (value(far) < 0):
             return root(value, near, far, xtol)
         near, step = far, 2 * step
+
+
+def state_at_root(
+    state: Callable[[float], S],
+    residual: Callable[[S], float],
+    start: float,
+    span: tuple[float, float],
+    xtol: float = 1e-13,
+) -> S:
+    """``state(x)`` at the `rising_root` of its residual. No state is computed twice."""
+    known = cache(state)
+    return known(rising_root(lambda x: residual(known(x)), start, *span, xtol))
 
 
 def bracketed_roots(

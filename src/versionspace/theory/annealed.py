@@ -10,20 +10,20 @@ and the weights' term of Engel & Fink's eqs 47 and 51 at F = 0. Each shell is he
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from versionspace.model.channels import LabelChannel
 from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.roots import root
-from versionspace.theory.branches import discontinuities, jump_landmarks, needs_its_jumps
+from versionspace.theory.branches import discontinuities, jump_landmarks
 from versionspace.theory.error_counting import cost_at
-from versionspace.theory.field_law import FieldLaw
+from versionspace.theory.field_law import FieldLaw, law_of
 from versionspace.theory.ising.weights import teacher_of, weights
-from versionspace.theory.pointwise import one_by_one
+from versionspace.theory.pointwise import at_overlap, one_by_one
 from versionspace.theory.records import ALPHA_RANGE, Curve, Jump, Landmark, Point, Request
 
 # Fine enough to part the maxima. At its ends an overlap is the largest, to rounding.
@@ -65,42 +65,29 @@ def _with_spherical_teacher(asinh_g: float) -> Shell:
 _ISING = {"ising": _with_ising_teacher, "spherical": _with_spherical_teacher}
 
 
-@needs_its_jumps
-def spherical(request: Request, alphas: Floats) -> Curve:
-    return Annealed(request, _on_sphere).curve(alphas)
+def curve(request: Request, alphas: Floats) -> Curve:
+    annealed = Annealed(request)
+    points = one_by_one(lambda alpha: annealed.point(alpha, annealed.best(alpha)), alphas)
+    return Curve(points, annealed.jumps())
 
 
-@needs_its_jumps
-def ising(request: Request, alphas: Floats) -> Curve:
-    return Annealed(request, _ISING[teacher_of(request.machine)]).curve(alphas)
-
-
-def spherical_landmarks(request: Request) -> list[Landmark]:
-    return Annealed(request, _on_sphere).landmarks()
-
-
-def ising_landmarks(request: Request) -> list[Landmark]:
-    return Annealed(request, _ISING[teacher_of(request.machine)]).landmarks()
+def landmarks(request: Request) -> list[Landmark]:
+    return jump_landmarks("annealed-transition", "annealed", Annealed(request).jumps())
 
 
 class Annealed:
-    def __init__(self, request: Request, shell_at: Shells) -> None:
-        self.law, self.shell_at = FieldLaw(request.problem.channel), shell_at
-        self.cost = cost_at(request.student.temperature)
-        channel = request.problem.channel
-        g, test_error, slope = _table(channel, channel.record(), shell_at).T
-        self._g, self._pull = g, slope * -math.expm1(-self.cost) / self._share(test_error)
+    """For a spherical or an Ising student."""
 
-    def curve(self, alphas: Floats) -> Curve:
-        jumps = self.jumps()
-        return Curve(one_by_one(lambda alpha: self.point(alpha, self.best(alpha)), alphas), jumps)
+    def __init__(self, request: Request) -> None:
+        self.law, self.cost = law_of(request.problem.channel), cost_at(request.student.temperature)
+        is_ising = request.machine.name == "ising"
+        self.shell_at = _ISING[teacher_of(request.machine)] if is_ising else _on_sphere
+        g, test_error, slope = _table(self.law, self.shell_at).T
+        self._g, self._pull = g, slope * -math.expm1(-self.cost) / self._share(test_error)
 
     def jumps(self) -> list[Jump]:
         found = discontinuities(self.best, _place, *ALPHA_RANGE)
         return [Jump(a, self.point(a, left), self.point(a, right)) for a, left, right in found]
-
-    def landmarks(self) -> list[Landmark]:
-        return jump_landmarks("annealed-transition", "annealed", self.jumps())
 
     def best(self, alpha: float) -> Shell:
         """The highest of the maxima that the grid brackets, and of those at its two ends."""
@@ -124,16 +111,9 @@ class Annealed:
         test_error = self.law.test_error(shell.overlap, shell.sine)
         train_error = float(math.exp(-self.cost) * test_error / self._share(test_error))
         energy = alpha * self.cost * train_error if train_error else 0.0
-        return Point(
-            method="annealed",
-            error=self.law.error(shell.overlap, shell.sine),
-            test_error=test_error,
-            train_error=train_error,
-            gap=test_error - train_error,
-            overlap=shell.overlap,
-            entropy=self._log_count(alpha, shell) + energy,
-            notes=(_CAVEAT,),
-        )
+        point = at_overlap(self.law, shell.overlap, shell.sine, train_error)
+        entropy = self._log_count(alpha, shell) + energy
+        return replace(point, method="annealed", entropy=entropy, notes=(_CAVEAT,))
 
     def _share(self, test_error: Any) -> Any:
         """The mean weight of one example. The floor is for a student that misses every one."""
@@ -156,7 +136,6 @@ def _test_error(law: FieldLaw, shell: Shell) -> tuple[float, float]:
 
 
 @lru_cache(maxsize=16)
-def _table(channel: LabelChannel, record: str, shell_at: Shells) -> Floats:
-    """G, t and -dt/dR on the grid. The record tells apart a user's function that has changed."""
-    law = FieldLaw(channel)
+def _table(law: FieldLaw, shell_at: Shells) -> Floats:
+    """G, t and -dt/dR on the grid."""
     return np.array([(shell.g, *_test_error(law, shell)) for shell in map(shell_at, _GRID)])

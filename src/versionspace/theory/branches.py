@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, wraps
+from functools import cache
 from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
@@ -12,11 +12,9 @@ from numpy.typing import ArrayLike
 
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.roots import NotConverged
-from versionspace.theory.pointwise import failed, one_by_one
-from versionspace.theory.records import Curve, Jump, Landmark, Request
+from versionspace.theory.records import Jump, Landmark
 
 S = TypeVar("S")
-Solver = Callable[[Request, Floats], Curve]
 
 _TOLERANCE = 2e-12
 _MOST_STEPS = 20
@@ -122,20 +120,6 @@ def discontinuities(
 
     marks = np.linspace(math.log(low), math.log(high), math.ceil(math.log(high / low)) + 2)
     return [found for ends in pairwise(marks.tolist()) for found in within(*ends)]
-
-
-def needs_its_jumps(solve: Solver) -> Solver:
-    """Where the search for a curve's jumps gives up, no point is known to be on the right side."""
-
-    @wraps(solve)
-    def guarded(request: Request, alphas: Floats) -> Curve:
-        try:
-            return solve(request, alphas)
-        except ArithmeticError as error:
-            lost = failed(error)
-            return Curve(one_by_one(lambda _: lost, alphas))
-
-    return guarded
 
 
 def jump_landmarks(name: str, student: str, jumps: Sequence[Jump]) -> list[Landmark]:

@@ -75,7 +75,7 @@ class CavityField:
         return self.law.f.derivatives(self._r * t, self._spread, 1) * (density(t) / self.width)
 
     def share_above(self, x: float) -> float:
-        return float(self.law.distribution(-x / self.width, self._r, self._spread))
+        return self.law.distribution(-x / self.width, self._r, self._spread)
 
 
 def cost_at(temperature: float) -> float:

@@ -14,7 +14,6 @@ that r has lost.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -32,7 +31,7 @@ PANEL = 2.0  # widths of a feature, or standard deviations, that one panel spans
 
 
 class FieldLaw:
-    """``FieldLaw(channel)`` is cheap: equal channels share their work.
+    """The law of one channel. Take it from `law_of`, so that equal channels share their work.
 
     ``plus``, ``minus`` and ``f`` are p(v), 1 - p(-v) and their sum. Each gives its Gaussian
     average when called with a mean and a spread, and has `derivatives` and `features`.
@@ -40,19 +39,11 @@ class FieldLaw:
 
     def __init__(self, channel: LabelChannel) -> None:
         self.channel = channel
-        self.plus, self.minus, self.f = _parts(channel, channel.record())
-
-    def F(self, t: ArrayLike, r: float, spread: float | None = None) -> Floats:
-        return self.f(r * np.asarray(t), _spread(r, spread))
+        self.plus, self.minus, self.f = _parts(channel)
 
     def density(self, t: ArrayLike, r: float, spread: float | None = None) -> Floats:
-        return density(t) * self.F(t, r, spread)
-
-    def slopes(self, t: ArrayLike, r: float, spread: float | None = None) -> Floats:
-        """F, dF/dt and dF/dr, along a new first axis."""
-        t = np.asarray(t)
-        value, first, second = self.f.derivatives(r * t, _spread(r, spread), 2)
-        return np.array([value, r * first, t * first - r * second])
+        """phi(t) F(t, r)."""
+        return density(t) * self.f(r * np.asarray(t), _spread(r, spread))
 
     def features(self, r: float, spread: float | None = None) -> list[Feature]:
         """The t at which F changes faster than phi does, each with the width of the change."""
@@ -62,37 +53,11 @@ class FieldLaw:
             if width < abs(r)
         ]
 
-    def edges(
-        self,
-        r: float,
-        spread: float | None = None,
-        low: float = -REACH,
-        high: float = REACH,
-        features: Iterable[Feature] = (),
-    ) -> Floats:
-        """Panels in t for `ORDER` nodes. ``features`` are the integrand's own, as first panels."""
-        own = [(place, PANEL * width) for place, width in self.features(r, spread)]
-        return graded_edges(low, high, [*own, *features], PANEL)
-
-    def rule(
-        self,
-        r: float,
-        spread: float | None = None,
-        low: float = -REACH,
-        high: float = REACH,
-        features: Iterable[Feature] = (),
-    ) -> tuple[Floats, Floats]:
-        """Nodes t and their probabilities: ``mass @ g(t)`` is the integral of phi F g."""
-        t, weights = panels(self.edges(r, spread, low, high, features), ORDER)
-        return t, weights * self.density(t, r, spread)
-
-    def distribution(self, t: ArrayLike, r: float, spread: float | None = None) -> Floats:
+    def distribution(self, t: float, r: float, spread: float | None = None) -> float:
         """The probability of a field below t. That of one above t is the same at -t and -r."""
-        places = np.clip(t, -REACH, REACH)
-        edges = np.union1d(self.edges(r, spread, high=float(places.max(initial=-REACH))), places)
-        nodes, weights = panels(edges, ORDER)
-        masses = (weights * self.density(nodes, r, spread)).reshape(-1, ORDER).sum(axis=1)
-        return np.asarray(np.append(0.0, masses.cumsum())[edges.searchsorted(places)])
+        features = [(place, PANEL * width) for place, width in self.features(r, spread)]
+        nodes, weights = graded_rule(-REACH, min(max(t, -REACH), REACH), features, PANEL, ORDER)
+        return float(weights @ self.density(nodes, r, spread))
 
     def test_error(self, r: float, spread: float | None = None) -> float:
         """The probability of a negative field. Without noise it is arccos(r)/pi (eq 13)."""
@@ -107,7 +72,9 @@ class FieldLaw:
             else:
                 total += height * math.atan2(across, r) / (2 * math.pi)
         if self.f.rest is not None:
-            v, mass = self._rest_rule([(0.0, s)])
+            edges = np.union1d(graded_edges(-REACH, REACH, [(0.0, s)], PANEL), self.f.rest.edges)
+            v, weights = panels(edges, ORDER)
+            mass = weights * density(v) * self.f.rest(v)
             total += float(mass @ special.ndtr(-r * v / max(s, 1e-150)))
         return float(total)
 
@@ -120,7 +87,7 @@ class FieldLaw:
     @cached_property
     def clean(self) -> FieldLaw:
         """The law of the channel's likelier label."""
-        return FieldLaw(_Staircase(self.channel.clean))
+        return law_of(_Staircase(self.channel.clean))
 
     def error(self, r: float, spread: float | None = None) -> float:
         """The error against the likelier label; `clean` has its derivatives."""
@@ -134,31 +101,34 @@ class FieldLaw:
     @cached_property
     def is_blind(self) -> bool:
         """Whether f = 1, so that to a student without intercept the labels are random."""
-        return bool(np.abs(self._samples - 1).max() < 1e-13)
+        return bool(np.abs(self.f(self._grid) - 1).max() < 1e-13)
 
     @cached_property
     def is_odd(self) -> bool:
         """Whether p(-u) = 1 - p(u), so that an intercept can gain nothing."""
         if self.channel.flip_rate is not None:
             return True
-        v = graded_rule(-REACH, REACH, self.f.features(), 0.5, 4)[0]
-        return bool(np.abs(self.plus(v) - self.minus(v)).max() < 1e-11)
+        return bool(np.abs(self.plus(self._grid) - self.minus(self._grid)).max() < 1e-11)
 
     @cached_property
     def is_monotone(self) -> bool:
         """Whether f never falls, so that the test error falls as the overlap rises."""
-        return bool(np.diff(self._samples).min() > -1e-11)
+        return bool(np.diff(self.f(self._grid)).min() > -1e-11)
 
     @cached_property
-    def _samples(self) -> Floats:
-        return self.f(graded_rule(-REACH, REACH, self.f.features(), 0.5, 4)[0])
+    def _grid(self) -> Floats:
+        return graded_rule(-REACH, REACH, self.f.features(), 0.5, 4)[0]
 
-    def _rest_rule(self, features: Iterable[Feature]) -> tuple[Floats, Floats]:
-        rest = self.f.rest
-        assert rest is not None
-        edges = np.union1d(graded_edges(-REACH, REACH, features, PANEL), rest.edges)
-        v, weights = panels(edges, ORDER)
-        return v, weights * density(v) * rest(v)
+
+def law_of(channel: LabelChannel) -> FieldLaw:
+    """One and the same law for equal channels, which other caches can then take as their key."""
+    return _shared_law(channel, channel.record())
+
+
+@lru_cache(maxsize=64)
+def _shared_law(channel: LabelChannel, record: str) -> FieldLaw:
+    """The record tells apart a user's function that has changed."""
+    return FieldLaw(channel)
 
 
 class _Staircase(LabelChannel):
@@ -182,9 +152,8 @@ def _spread(r: float, spread: float | None) -> float:
     return math.sqrt(max((1 - r) * (1 + r), 0.0)) if spread is None else spread
 
 
-@lru_cache(maxsize=64)
-def _parts(channel: LabelChannel, record: str) -> tuple[Smoothable, Smoothable, Smoothable]:
-    """p(v), 1 - p(-v) and f(v). The record tells apart a user's function that has changed."""
+def _parts(channel: LabelChannel) -> tuple[Smoothable, Smoothable, Smoothable]:
+    """p(v), 1 - p(-v) and f(v)."""
     steps = _logistic_steps(channel) if isinstance(channel, Logit) else channel.steps
     if steps is None:
         breaks = channel.discontinuities

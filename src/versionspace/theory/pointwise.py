@@ -1,4 +1,4 @@
-"""Solving many points, so that none takes others down with it and the progress keeps moving."""
+"""Making points: many, so that none takes others down with it and the progress keeps moving."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from versionspace import progress
 from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats
+from versionspace.theory.field_law import FieldLaw
 from versionspace.theory.records import Point
 
 
@@ -36,6 +37,23 @@ def one_by_one(solve: Callable[[float], Point], places: ArrayLike) -> list[Point
             return failed(error)
 
     return in_batches(lambda batch: map(attempt, batch.tolist()), places, size=1)
+
+
+def alike(point: Point, places: Floats) -> list[Point]:
+    """The same point at every place."""
+    return in_batches(lambda batch: [point] * len(batch), places)
+
+
+def at_overlap(law: FieldLaw, overlap: float, sine: float | None, train_error: float) -> Point:
+    """The errors and the gap of a perceptron. ``sine`` is the law's ``spread``."""
+    test_error = law.test_error(overlap, sine)
+    return Point(
+        error=law.error(overlap, sine),
+        test_error=test_error,
+        train_error=train_error,
+        gap=test_error - train_error,
+        overlap=overlap,
+    )
 
 
 def noted(point: Point, *notes: Note | None) -> Point:

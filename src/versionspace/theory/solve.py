@@ -11,6 +11,7 @@ from versionspace import progress
 from versionspace.model.routes import R, Support, choose_route, routes_for
 from versionspace.model.students import Penalized
 from versionspace.notes import Note
+from versionspace.numerics.arrays import Floats
 from versionspace.theory.pointwise import failed
 from versionspace.theory.records import (
     ALPHA_RANGE,
@@ -80,30 +81,24 @@ def simulated_penalty(request: Request, alpha: float, dimension: int) -> float:
 
 def curves(jobs: Sequence[Job]) -> list[Curve]:
     """For each request, one point for each of its alphas, in the order given."""
-    routes = [curve_route(request) for request, _ in jobs]
-    places = {
-        index: np.array(sorted(set(alphas) - {0})) / request.problem.weights_per_unit
-        for index, (request, alphas) in enumerate(jobs)
-    }
-    by_route: defaultdict[CurveRoute, list[int]] = defaultdict(list)
-    for index, route in enumerate(routes):
-        if not isinstance(route, str):
-            by_route[route].append(index)
+    found: dict[int, Curve] = {}
+    by_route: defaultdict[CurveRoute, dict[int, Job]] = defaultdict(dict)
+    for index, (request, alphas) in enumerate(jobs):
+        route = curve_route(request)
+        if isinstance(route, str):
+            found[index] = Curve([Point("unsupported", note=route)] * len(alphas))
+        else:
+            by_route[route][index] = request, alphas
 
-    solved: dict[int, Curve] = {}
-    for route, indices in by_route.items():
-        asked = [(jobs[index][0], places[index]) for index in indices]
+    for route, own in by_route.items():
+        asked = [(request, _per_weight(request, alphas)) for request, alphas in own.values()]
         with progress.task(asked[0][0].student.label, sum(len(alphas) for _, alphas in asked)):
-            found = (
-                route.solve_many(asked) if route.solve_many else [route.solve(*a) for a in asked]
+            solved = (
+                route.solve_many(asked) if route.solve_many else [_solved(route, *a) for a in asked]
             )
-        solved |= zip(indices, found, strict=True)
-    return [
-        Curve([Point("unsupported", note=route)] * len(alphas))
-        if isinstance(route, str)
-        else _as_asked(request, alphas, solved[index])
-        for index, (route, (request, alphas)) in enumerate(zip(routes, jobs, strict=True))
-    ]
+        for (index, job), each in zip(own.items(), solved, strict=True):
+            found[index] = _as_asked(*job, each)
+    return [found[index] for index in range(len(jobs))]
 
 
 def curve(request: Request, alphas: Sequence[float]) -> Curve:
@@ -156,6 +151,19 @@ def landmarks(request: Request, *, boundaries_only: bool = False) -> Iterator[La
 
 def _chosen(routes: Sequence[R], request: Request, subject: str) -> R | str:
     return choose_route(routes, request.problem, request.student, subject)
+
+
+def _per_weight(request: Request, alphas: Sequence[float]) -> Floats:
+    return np.array(sorted(set(alphas) - {0})) / request.problem.weights_per_unit
+
+
+def _solved(route: CurveRoute, request: Request, alphas: Floats) -> Curve:
+    """The route's curve. If what its points share is lost, as its jumps may be, they all fail."""
+    try:
+        return route.solve(request, alphas)
+    except ArithmeticError as error:
+        progress.advance(len(alphas))
+        return Curve([failed(error)] * len(alphas))
 
 
 def _as_asked(request: Request, alphas: Sequence[float], solved: Curve) -> Curve:

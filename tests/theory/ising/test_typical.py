@@ -178,7 +178,7 @@ def test_a_lost_transition_fails_every_point(monkeypatch):
     def lost(*arguments):
         raise NotConverged("no way through")
 
-    monkeypatch.setattr(typical, "rising_root", lost)
+    monkeypatch.setattr(typical, "state_at_root", lost)
     table = rows("gibbs", [1, 9], temperature=0.123, on_failure="flag")
     assert table.status.tolist() == ["failed", "failed"]
 

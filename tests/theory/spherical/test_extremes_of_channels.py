@@ -8,7 +8,7 @@ from scipy import integrate, optimize
 from scipy.special import expit, ndtr
 
 import versionspace as vs
-from tests.theory.curves import column
+from tests.theory.curves import column, field_rule
 from tests.theory.spherical.worst_routes import (
     consistent_at,
     least_error_at,
@@ -93,7 +93,7 @@ def test_the_worst_consistent_student_of_a_wedge_jumps_and_then_ends():
     # The test error peaks where 1 - R^2 = gamma^2/(2 ln 2). Before, an edge matches it (eq 30).
     peak = -math.sqrt(1 - 1 / (2 * math.log(2)))
     edge = optimize.brentq(lambda R: law.test_error(R) - law.test_error(peak), 0.6, 1)
-    t, mass = law.rule(edge, high=0.0)
+    t, mass = field_rule(law, edge, high=0.0)
     assert alpha == pytest.approx((1 - edge**2) / (mass @ t**2), rel=1e-7)
     found = jumps.loc[0, ["overlap_before", "overlap_after"]].tolist()
     assert found == pytest.approx([edge, peak], abs=1e-7)

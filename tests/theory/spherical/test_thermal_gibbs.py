@@ -100,7 +100,7 @@ def test_the_scan_finds_nothing_more_where_the_channel_is_monotone():
     scanned, plain = thermal_gibbs.RuggedLandscape(law, 3), thermal_gibbs.Landscape(law, 3)
     assert not scanned.jumps
     for alpha in (0.01, 7, 1e5):
-        assert scanned.follower()(alpha).a == pytest.approx(plain.follower()(alpha).a, rel=1e-9)
+        assert scanned.follower()(alpha).tau == pytest.approx(plain.follower()(alpha).tau, rel=1e-9)
 
 
 def test_a_users_function_gives_the_built_in_channel():

@@ -2,18 +2,17 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.gaussian import density, tail
 from versionspace.numerics.quadrature import panels
-from versionspace.numerics.roots import NotConverged, rising_root
+from versionspace.numerics.roots import NotConverged, rising_root, state_at_root
 from versionspace.theory.branches import log
 from versionspace.theory.error_counting import ORDER, REACH
 from versionspace.theory.ising.points import frozen, symmetric
-from versionspace.theory.ising.saddle import IsingSaddle, solve_at_cost, solve_for_f, solve_frozen
+from versionspace.theory.ising.saddle import IsingSaddle, solve_for_f, solve_near
 from versionspace.theory.ising.students import past_version_space
 from versionspace.theory.ising.typical import typical_branch
 from versionspace.theory.ising.weights import teacher_of, weights
@@ -57,17 +56,19 @@ def worst_at(teacher: str, alpha: float) -> IsingSaddle:
         f, g = 2.0, 0.3 / math.sqrt(alpha) + 3.5 / (math.sqrt(alpha) + 10 * alpha**2)
         beta = 3.2 * math.sqrt(alpha) + 1.9 * g
     start = weights(teacher, f, -g)
-    if quick := solve_frozen(start, beta / alpha, alpha, slope_residual):
+    if quick := solve_near(
+        start, beta / alpha, alpha, slope_residual, IsingSaddle.entropy_residual
+    ):
         return quick
 
     # The entropy falls with the cost, so bracketing is surer, though slower.
     def trial(log_cost: float) -> IsingSaddle:
-        if found := solve_at_cost(start, math.exp(log_cost), alpha, slope_residual):
+        if found := solve_near(start, math.exp(log_cost), alpha, slope_residual):
             return found
         raise NotConverged("the frozen saddle point was not reached")
 
     log_cost = math.log(beta / alpha)
-    return trial(rising_root(lambda x: trial(x).entropy_residual(), log_cost, -40, 40, 1e-8))
+    return state_at_root(trial, IsingSaddle.entropy_residual, log_cost, (-40, 40), 1e-8)
 
 
 def edge_at(teacher: str, alpha: float, side: int) -> IsingSaddle:
@@ -85,23 +86,22 @@ def edge_at(teacher: str, alpha: float, side: int) -> IsingSaddle:
     # bracket keeps them apart.
     if depth > 0.1:
         start = weights(teacher, end.weights.f, math.sinh(middle + side * 1.8 * depth))
-        quick = solve_at_cost(start, math.inf, alpha, IsingSaddle.entropy_residual)
+        quick = solve_near(start, math.inf, alpha, IsingSaddle.entropy_residual)
         if quick and side * (quick.weights.g - end.weights.g) > 0:
             return quick
 
-    @cache
     def trial(distance: float) -> IsingSaddle:
         nonlocal latest
         g = math.sinh(middle + side * distance)
         latest = solve_for_f(teacher, g, latest.weights.f, math.inf, IsingSaddle.entropy_residual)
         return latest
 
-    def excess(distance: float) -> float:
+    def excess(found: IsingSaddle) -> float:
         """Nearly linear, although alpha is stationary at the transition."""
-        return math.sqrt(max(math.log(end.alpha / trial(distance).alpha), 0.0)) - depth
+        return math.sqrt(max(math.log(end.alpha / found.alpha), 0.0)) - depth
 
     farthest = _FARTHEST_EDGE[teacher] - side * middle
-    return trial(rising_root(excess, 1.8 * depth, 0.0, farthest, xtol=1e-12))
+    return state_at_root(trial, excess, 1.8 * depth, (0.0, farthest), 1e-12)
 
 
 def _edge_curve(teacher: str, alphas: Floats, side: int) -> Curve:

@@ -56,7 +56,7 @@ ROUTES: tuple[TheoryRoute, ...] = (
     _posterior("amp", students.amp),
     _curve(
         "annealed",
-        annealed.ising,
+        annealed.curve,
         supports=_ANY,
         rigour="approximation",
         references=("seung1992",),
@@ -98,7 +98,7 @@ ROUTES: tuple[TheoryRoute, ...] = (
     ),
     _landmarks(
         "annealed jumps",
-        annealed.ising_landmarks,
+        annealed.landmarks,
         main=(),
         supports=_ANY,
         rigour="approximation",

@@ -11,10 +11,10 @@ from scipy import optimize, special
 from versionspace.model.channels import Flips
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.gaussian import density
-from versionspace.numerics.roots import NoRootError, rising_root
+from versionspace.numerics.roots import NoRootError, state_at_root
 from versionspace.theory.branches import log
 from versionspace.theory.error_counting import ExampleAverages, averages, clamped
-from versionspace.theory.field_law import FieldLaw
+from versionspace.theory.field_law import FieldLaw, law_of
 from versionspace.theory.ising.weights import LARGEST_OVERLAP, Weights, weights, weights_at
 
 _LOG_F_RANGE = (-600.0, 60.0)
@@ -70,7 +70,7 @@ def saddle(state: Weights, cost: float, noise: float = 0.0) -> IsingSaddle:
 
 @lru_cache
 def flipped_law(noise: float) -> FieldLaw:
-    return FieldLaw(Flips(noise))
+    return law_of(Flips(noise))
 
 
 def solve_for_f(
@@ -78,46 +78,25 @@ def solve_for_f(
 ) -> IsingSaddle:
     """At this G, and starting from ``f``, the zero of a condition that rises with F."""
 
-    @cache
     def trial(log_f: float) -> IsingSaddle:
         return saddle(weights(teacher, math.exp(log_f), g), cost, noise)
 
-    return trial(
-        rising_root(lambda log_f: condition(trial(log_f)), math.log(f), -60.0, 40.0, 1e-14)
-    )
+    return state_at_root(trial, condition, math.log(f), (-60.0, 40.0), 1e-14)
 
 
-def solve_at_cost(
-    start: Weights, cost: float, alpha: float, condition: Condition
+def solve_near(
+    start: Weights, cost: float, alpha: float, *conditions: Condition
 ) -> IsingSaddle | None:
-    """The F and G that give alpha and meet the condition, if they are reached. G keeps its sign."""
+    """The F and G that give alpha and meet a condition, if Powell's method reaches them.
 
-    def scaled(f: float, g: float) -> IsingSaddle:
-        return saddle(weights(start.teacher, start.f * f, start.g * g), cost)
-
-    return _powell(scaled, alpha, [condition])
-
-
-def solve_frozen(
-    start: Weights, cost: float, alpha: float, condition: Condition
-) -> IsingSaddle | None:
-    """The same, with the cost moved until the entropy is zero (eq 48)."""
-
-    def scaled(f: float, g: float, b: float) -> IsingSaddle:
-        return saddle(weights(start.teacher, start.f * f, start.g * g), cost * b)
-
-    return _powell(scaled, alpha, [condition, IsingSaddle.entropy_residual])
-
-
-def _powell(
-    scaled: Callable[..., IsingSaddle], alpha: float, conditions: list[Condition]
-) -> IsingSaddle | None:
-    """Powell's method for the factors by which the start has to be scaled."""
+    G keeps its sign. With a second condition the cost moves too.
+    """
 
     @cache
     def trial(*unknowns: float) -> IsingSaddle:
-        # Each is 1 + ln(factor): MINPACK measures its steps against the unknowns' size.
-        return scaled(*(math.exp(unknown - 1) for unknown in unknowns))
+        # Each is 1 + ln(value/start): MINPACK measures its steps against the unknowns' size.
+        f, g, *b = (math.exp(unknown - 1) for unknown in unknowns)
+        return saddle(weights(start.teacher, start.f * f, start.g * g), cost * b[0] if b else cost)
 
     def residuals(unknowns: Floats) -> Floats:
         found = trial(*unknowns)
@@ -126,8 +105,8 @@ def _powell(
         return np.where(np.abs(values).max() < _ROUNDING, 0.0, values)
 
     try:
-        start = np.ones(len(conditions) + 1)
-        solution = optimize.root(residuals, start, options={"xtol": 1e-13, "factor": 0.5})
+        ones = np.ones(len(conditions) + 1)
+        solution = optimize.root(residuals, ones, options={"xtol": 1e-13, "factor": 0.5})
     except ArithmeticError:
         return None
     return trial(*solution.x) if np.abs(solution.fun).max() < _TOLERANCE else None
@@ -139,20 +118,16 @@ def saddle_at(
     """Solve eq 47 or 51. Raises NoRootError where an infinite cost drives q to 1."""
     f = near.weights.f if near else min(alpha * math.expm1(-clamped(cost)) ** 2, 10.0)
     latest = weights_at(teacher, overlap, f, near.weights if near else None)
-    if quick := solve_at_cost(latest, cost, alpha, _has_overlap(overlap)):
+    if quick := solve_near(latest, cost, alpha, _has_overlap(overlap)):
         return quick
 
     # At a fixed overlap alpha rises with F, so bracketing is sure, though slower.
-    @cache
     def trial(log_f: float) -> IsingSaddle:
         nonlocal latest
         latest = weights_at(teacher, overlap, math.exp(log_f), latest)
         return saddle(latest, cost)
 
-    def excess(log_f: float) -> float:
-        return math.log(trial(log_f).alpha / alpha)
-
-    return trial(rising_root(excess, math.log(f), *_LOG_F_RANGE))
+    return state_at_root(trial, lambda at: math.log(at.alpha / alpha), math.log(f), _LOG_F_RANGE)
 
 
 def consistent_at(teacher: str, alpha: float, overlap: float) -> IsingSaddle | None:
@@ -168,18 +143,19 @@ def consistent_at(teacher: str, alpha: float, overlap: float) -> IsingSaddle | N
 def frozen_at(teacher: str, alpha: float, overlap: float) -> IsingSaddle:
     """The saddle point at beta_g (eq 48), for an overlap outside the version space."""
     cost = 3.8 * (1 - overlap**2) ** 0.2 / math.sqrt(alpha)
-    latest = solve_frozen(weights_at(teacher, overlap, 2.0), cost, alpha, _has_overlap(overlap))
-    if latest:
+    start = weights_at(teacher, overlap, 2.0)
+    if latest := solve_near(
+        start, cost, alpha, _has_overlap(overlap), IsingSaddle.entropy_residual
+    ):
         return latest
 
     # The entropy falls with the cost, so bracketing is sure, though slower.
-    @cache
     def trial(log_cost: float) -> IsingSaddle:
         nonlocal latest
         latest = saddle_at(teacher, alpha, overlap, math.exp(log_cost), latest)
         return latest
 
-    return trial(rising_root(lambda x: trial(x).entropy_residual(), math.log(cost), -40, 40, 1e-11))
+    return state_at_root(trial, IsingSaddle.entropy_residual, math.log(cost), (-40, 40), 1e-11)
 
 
 def _has_overlap(overlap: float) -> Condition:

@@ -10,7 +10,6 @@ from scipy import special
 from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.roots import rising_root
-from versionspace.theory.branches import needs_its_jumps
 from versionspace.theory.error_counting import CavityField, cost_at, example
 from versionspace.theory.ising.points import frozen, lone, symmetric
 from versionspace.theory.ising.saddle import IsingSaddle, flipped_law
@@ -38,7 +37,6 @@ _NOISY_VOTE = Note("The training error of the Ising bayes is that of the vote it
 _NOISY_MEAN = Note("The training error of amp is that of its mean weights.", "detail")
 
 
-@needs_its_jumps
 def gibbs(request: Request, alphas: Floats) -> Curve:
     """A draw from the Gibbs measure, which at temperature 0 is uniform on the version space."""
     teacher, noise = teacher_of(request.machine), request.label_noise
@@ -52,7 +50,6 @@ def gibbs(request: Request, alphas: Floats) -> Curve:
     return _curve(branch, row, alphas, request.branch)
 
 
-@needs_its_jumps
 def least_error(request: Request, alphas: Floats) -> Curve:
     """A uniform draw from the students with the fewest training errors."""
     branch = typical_branch(teacher_of(request.machine), request.label_noise)
@@ -64,7 +61,6 @@ def least_error(request: Request, alphas: Floats) -> Curve:
     return _curve(branch, row, alphas, "equilibrium")
 
 
-@needs_its_jumps
 def bayes(request: Request, alphas: Floats) -> Curve:
     """The vote of the posterior, which knows the noise. Its error is arccos(sqrt q)/pi."""
     branch = posterior_branch(request.label_noise)
@@ -73,7 +69,6 @@ def bayes(request: Request, alphas: Floats) -> Curve:
     return _curve(branch, vote, alphas, request.branch)
 
 
-@needs_its_jumps
 def amp(request: Request, alphas: Floats) -> Curve:
     """State evolution: from q = 0, it stops at the posterior's first saddle point.
 

@@ -12,11 +12,11 @@ training error. It takes over where the branch's ln Z falls below its own, -alph
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 
 from scipy import optimize
 
-from versionspace.numerics.roots import NoRootError, rising_root
+from versionspace.numerics.roots import NoRootError, state_at_root
 from versionspace.theory.branches import Branch, log
 from versionspace.theory.ising.saddle import IsingSaddle, saddle, solve_for_f
 from versionspace.theory.ising.weights import weights
@@ -45,10 +45,13 @@ class TypicalBranch:
         found = self.symmetric_at(log_g, self.cost)
         if not self.freezes or found.entropy >= 0:
             return found
-        trial = cache(lambda log_cost: self.symmetric_at(log_g, math.exp(log_cost)))
-        highest = math.log(min(self.cost, _COLDEST))
+
+        def cooled(log_cost: float) -> IsingSaddle:
+            return self.symmetric_at(log_g, math.exp(log_cost))
+
+        span = -20, math.log(min(self.cost, _COLDEST))
         try:
-            return trial(rising_root(lambda x: trial(x).entropy_residual(), 1, -20, highest, 1e-12))
+            return state_at_root(cooled, IsingSaddle.entropy_residual, 1, span, 1e-12)
         except NoRootError:
             if found.entropy < -1e-11 * found.weights.entropy:
                 raise
@@ -57,23 +60,21 @@ class TypicalBranch:
     @cached_property
     def zero_entropy(self) -> IsingSaddle:
         """Where the branch freezes. At temperature 0 that is the end of the version space."""
-        trial = cache(lambda log_g: self.symmetric_at(log_g, self.cost))
-        return trial(rising_root(lambda x: trial(x).entropy_residual(), 0.3, *_LOG_G_RANGE))
+        trial = partial(self.symmetric_at, cost=self.cost)
+        return state_at_root(trial, IsingSaddle.entropy_residual, 0.3, _LOG_G_RANGE)
 
     @cached_property
     def transition(self) -> IsingSaddle:
         """Where an Ising teacher takes over."""
         if math.isinf(self.cost) and not self.noise:  # to the last bit, as the extremes have it
             return self.zero_entropy
-        trial = self._along_g()
 
-        def teachers_lead(log_g: float) -> float:
-            found = trial(log_g)
+        def teachers_lead(found: IsingSaddle) -> float:
             # So cold an RS state makes no errors, and the cost only scales the lead.
             beta = found.alpha * min(found.cost, 1e3)
             return math.asinh(beta * (found.examples.train_error - self.noise) - found.entropy)
 
-        return trial(rising_root(teachers_lead, 0.2, *_LOG_G_RANGE, 1e-12))
+        return state_at_root(self._along_g(), teachers_lead, 0.2, _LOG_G_RANGE, 1e-12)
 
     @cached_property
     def spinodal(self) -> IsingSaddle:
@@ -88,7 +89,7 @@ class TypicalBranch:
 
         def bracketed(alpha: float) -> IsingSaddle:
             start = min(math.log(0.7 * alpha * -math.expm1(-self.cost)), 1.0)
-            return trial(rising_root(lambda x: log(trial(x).alpha / alpha), start, -60.0, highest))
+            return state_at_root(trial, lambda at: log(at.alpha / alpha), start, (-60.0, highest))
 
         continued = self._continuation(lambda found: found.alpha, bracketed, highest)
         return lambda alpha: end if end and alpha >= end.alpha * (1 - 1e-13) else continued(alpha)

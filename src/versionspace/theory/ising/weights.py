@@ -8,7 +8,6 @@ keeps them in their allowed ranges.
 
 import math
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from versionspace.model.machines import Machine
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.gaussian import SQRT_2PI, density, tail
 from versionspace.numerics.quadrature import graded_edges, panels
-from versionspace.numerics.roots import rising_root
+from versionspace.numerics.roots import state_at_root
 from versionspace.theory.error_counting import ORDER, REACH
 
 # The overlap of the teacher with the signs of its own weights.
@@ -102,14 +101,13 @@ def weights_at(teacher: str, overlap: float, f: float, near: Weights | None = No
     """The weights whose G gives this overlap, which must lie inside the allowed range."""
     scale = math.sqrt(1 + f)
 
-    @cache
     def trial(t: float) -> Weights:
         return weights(teacher, f, scale * math.sinh(t))
 
     if not overlap:
         return trial(0.0)
     start = math.asinh(near.g / math.sqrt(1 + near.f)) if near else 2 * overlap
-    return trial(rising_root(lambda t: trial(t).excess_over(overlap), start, -25.0, 25.0, 1e-14))
+    return state_at_root(trial, lambda at: at.excess_over(overlap), start, (-25.0, 25.0), 1e-14)
 
 
 def _field_rule(mean: float, variance: float) -> tuple[Floats, Floats, Floats]:

@@ -31,7 +31,7 @@ from versionspace.numerics.batches import falling_roots
 from versionspace.numerics.gaussian import density
 from versionspace.numerics.roots import NotConverged, bracketed_roots
 from versionspace.numerics.smoothing import Smoothable
-from versionspace.theory.field_law import FieldLaw
+from versionspace.theory.field_law import law_of
 from versionspace.theory.pointwise import noted
 from versionspace.theory.records import Curve, Jump, Point, Request
 from versionspace.theory.spherical.clusters import ClusterExamples
@@ -105,7 +105,7 @@ def bayes_on_clusters(jobs: Jobs) -> list[Curve]:
 
 class Teacher:
     def __init__(self, channel: LabelChannel) -> None:
-        law = FieldLaw(channel)
+        law = law_of(channel)
         self.p, self.clean = Smoothed(law.plus), Smoothed(law.clean.plus)
         clean = law.clean.plus  # a perceptron's answer is odd, and changes only at 0
         self.is_perceptron = not clean.places.any() and clean(0.0, 1.0) == 0.5

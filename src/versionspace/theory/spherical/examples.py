@@ -24,7 +24,7 @@ from versionspace.numerics.batches import falling_roots
 from versionspace.numerics.gaussian import SQRT_2PI, density, tail
 from versionspace.numerics.quadrature import graded_edges
 from versionspace.numerics.smoothing import Smoothable
-from versionspace.theory.field_law import FieldLaw
+from versionspace.theory.field_law import FieldLaw, law_of
 from versionspace.theory.spherical.losses import Nodes, Response, row_panels
 
 EDGES = np.array([-8.6, -5.7, -2.8, 0, 2.8, 5.7, 8.6])  # in standard deviations
@@ -157,7 +157,7 @@ class TeacherExamples:
     def __init__(
         self, channel: LabelChannel, has_intercept: bool = False, margin: float = 0.0
     ) -> None:
-        self.law = law = FieldLaw(channel)
+        self.law = law = law_of(channel)
         # An odd channel has b = 0 by symmetry, also where the loss leaves it free.
         self.fits = has_intercept and not law.is_odd
         self.parts = _by_label(law) if self.fits else [(0.0, Smoothed(law.f))]

@@ -17,7 +17,7 @@ from versionspace.model.students import Named
 from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats
 from versionspace.theory.hierarchy import Continuation, Hierarchy
-from versionspace.theory.pointwise import noted, one_by_one
+from versionspace.theory.pointwise import alike, at_overlap, noted, one_by_one
 from versionspace.theory.records import ALPHA_RANGE, Curve, Jump, Point, Request, Rsb
 from versionspace.theory.spherical.rsb.ansatz import Ansatz, Solution, cosine_and_sine
 from versionspace.theory.spherical.rsb.problems import CONVEX_UP_TO, FixedOverlap, Level
@@ -68,7 +68,7 @@ def worst_consistent(request: Request, alphas: Floats) -> Curve:
     end = theory.separability
     empty = no_consistent_student(end, request.problem.weights_per_unit)
     found = _curve(request, "consistent error", alphas[alphas <= end])
-    points = [*found.points, *one_by_one(lambda _: empty, alphas[alphas > end])]
+    points = [*found.points, *alike(empty, alphas[alphas > end])]
     if end > ALPHA_RANGE[1]:
         return Curve(points, found.jumps)
     last = replace(_point(theory, end, _last_student(theory, request.steps), 0), stable=True)
@@ -234,18 +234,8 @@ def _last_student(theory: Symmetric, rsb: Rsb) -> Peak:
 
 def _without_choice(theory: Symmetric, alpha: float, overlap: float, rsb: Rsb) -> Point:
     """No examples, or the one student that is the teacher or its opposite."""
-    test_error = theory.law.test_error(overlap)
-    train_error = test_error if alpha else 0.0
-    return Point(
-        method="RS",
-        stable=True,
-        error=theory.law.error(overlap),
-        test_error=test_error,
-        train_error=train_error,
-        gap=test_error - train_error,
-        overlap=overlap,
-        uncertainty=0.0 if rsb == "full" else math.nan,
-    )
+    point = at_overlap(theory.law, overlap, None, theory.law.test_error(overlap) if alpha else 0.0)
+    return replace(point, method="RS", stable=True, uncertainty=0.0 if rsb == "full" else math.nan)
 
 
 def _shift_of_edge(level: Level, overlap: float) -> float:

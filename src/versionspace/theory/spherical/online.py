@@ -23,8 +23,8 @@ from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.gaussian import density
 from versionspace.numerics.quadrature import panels
-from versionspace.theory.field_law import FieldLaw
-from versionspace.theory.pointwise import in_batches
+from versionspace.theory.field_law import FieldLaw, law_of
+from versionspace.theory.pointwise import alike, in_batches
 from versionspace.theory.records import Curve, Point, Request
 from versionspace.theory.spherical.bayes import Teacher
 from versionspace.theory.spherical.examples import EDGES
@@ -64,7 +64,7 @@ UPDATES = {
 
 def gradient_rule(request: Request, alphas: Floats) -> Curve:
     """The curve of a rule with a learning rate. The unknowns are arsinh(m/s) and ln s."""
-    student, law = request.student, FieldLaw(request.problem.channel)
+    student, law = request.student, law_of(request.problem.channel)
     assert isinstance(student, Online)
     student.check()
     if not alphas.size:
@@ -130,8 +130,8 @@ def optimal_rule(request: Request, alphas: Floats) -> Curve:
     It predicts as bayes does, which has r = alpha I(q) (Kinouchi and Caticha 1992; Opper 1996).
     """
     problem = request.problem
-    if abs(FieldLaw(problem.channel).signal) < 1e-6:
-        return Curve(in_batches(lambda batch: [_STAYS_AT_ZERO] * len(batch), alphas))
+    if abs(law_of(problem.channel).signal) < 1e-6:
+        return Curve(alike(_STAYS_AT_ZERO, alphas))
     teacher = Teacher(problem.channel)
     information, _ = teacher.information(special.expit(_LOG_R), special.expit(-_LOG_R))
     slowness = np.exp(_LOG_R) / information  # d alpha/d ln r

@@ -16,15 +16,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
-from versionspace.model.channels import LabelChannel
 from versionspace.model.problem import Problem
 from versionspace.model.selections import Selection
 from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats, Indices
 from versionspace.numerics.gaussian import density, tail
 from versionspace.numerics.roots import NotConverged, bracketed_roots, root
-from versionspace.theory.branches import needs_its_jumps
-from versionspace.theory.field_law import FieldLaw
+from versionspace.theory.field_law import FieldLaw, law_of
 from versionspace.theory.pointwise import in_batches
 from versionspace.theory.records import Curve, Jump, Landmark, Point, Request
 from versionspace.theory.spherical.bayes import Teacher, sign_changes
@@ -115,9 +113,8 @@ class BranchChange(NamedTuple):
 class Posterior:
     """The branches of one problem. Places on them are given as ln r."""
 
-    def __init__(self, channel: LabelChannel, rho: float, selection: Selection | None) -> None:
-        law = FieldLaw(channel)
-        self.prior, self.teacher, self.selection = SparsePrior(rho), Teacher(channel), selection
+    def __init__(self, law: FieldLaw, rho: float, selection: Selection | None) -> None:
+        self.prior, self.teacher, self.selection = SparsePrior(rho), Teacher(law.channel), selection
         self.keep = selection.keep if selection else 1.0
         # Each is a function of the label times the field. Where they are equal, one counts twice.
         plus, minus = law.plus, law.minus
@@ -272,24 +269,17 @@ class Posterior:
 
 def posterior_of(problem: Problem) -> Posterior:
     selection = problem.selection if problem.keeps_a_share else None
-    return _posterior(
-        problem.channel, problem.channel.record(), problem.teacher.nonzero_share, selection
-    )
+    return _posterior(law_of(problem.channel), problem.teacher.nonzero_share, selection)
 
 
-@lru_cache(maxsize=16)
-def _posterior(channel: LabelChannel, _: str, rho: float, selection: Selection | None) -> Posterior:
-    """The channel's record tells apart a user's function that has changed."""
-    return Posterior(channel, rho, selection)
+_posterior = lru_cache(maxsize=16)(Posterior)
 
 
-@needs_its_jumps
 def bayes(request: Request, alphas: Floats) -> Curve:
     posterior = posterior_of(request.problem)
     return posterior.curve(alphas, posterior.transitions)
 
 
-@needs_its_jumps
 def amp(request: Request, alphas: Floats) -> Curve:
     posterior = posterior_of(request.problem)
     return posterior.curve(alphas, posterior.spinodals)

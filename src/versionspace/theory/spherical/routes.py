@@ -240,7 +240,7 @@ _THERMAL = (
     ),
     _curve(
         "annealed",
-        annealed.spherical,
+        annealed.curve,
         supports=_ANY,
         rigour="approximation",
         references=("seung1992",),
@@ -253,7 +253,7 @@ _THERMAL = (
     _heated("stability at a temperature", thermal_gibbs.instability),
     _heated(
         "annealed jumps",
-        annealed.spherical_landmarks,
+        annealed.landmarks,
         main=(),
         rigour="approximation",
         references=("seung1992",),

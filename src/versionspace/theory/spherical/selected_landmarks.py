@@ -9,7 +9,7 @@ from scipy.interpolate import CubicSpline
 from versionspace.model.selections import EasyExamples, HardExamples
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.roots import NotConverged, root
-from versionspace.theory.field_law import FieldLaw
+from versionspace.theory.field_law import law_of
 from versionspace.theory.records import Landmark, Request
 from versionspace.theory.spherical import selected_rules, typical_landmarks
 from versionspace.theory.spherical.isotropic_saddle import IsotropicProblem
@@ -24,7 +24,7 @@ def separability(request: Request) -> list[Landmark]:
     if problem.channel.flip_rate is None:
         kinds["separability-with-intercept"] = "student with an intercept"
     for has_intercept, (name, student) in enumerate(kinds.items()):
-        law = FieldLaw(problem.channel)
+        law = law_of(problem.channel)
         examples = KeptExamples(law, problem.selection, has_intercept=bool(has_intercept))
         words = f"alpha past which no {student} fits the kept examples"
         alpha, _ = selected_rules.separability(examples)
@@ -34,7 +34,7 @@ def separability(request: Request) -> list[Landmark]:
 
 def overtaking(request: Request) -> list[Landmark]:
     """Where max-margin errs alike on the hardest and on the easiest share. Labels are clean."""
-    law, chosen = FieldLaw(request.problem.channel), request.problem.selection
+    law, chosen = law_of(request.problem.channel), request.problem.selection
     assert chosen is not None
     problems = [
         IsotropicProblem(KeptExamples(law, kind(chosen.keep, chosen.angle)), HardMargin())

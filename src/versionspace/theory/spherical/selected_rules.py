@@ -17,8 +17,8 @@ from versionspace.numerics.continuation import Roots
 from versionspace.numerics.gaussian import density
 from versionspace.numerics.quadrature import graded_rule
 from versionspace.numerics.roots import NotConverged, bracketed_roots
-from versionspace.theory.field_law import FieldLaw
-from versionspace.theory.pointwise import failed, noted
+from versionspace.theory.field_law import law_of
+from versionspace.theory.pointwise import alike, noted
 from versionspace.theory.records import Curve, Jump, Point, Request, Status
 from versionspace.theory.spherical.examples import Columns
 from versionspace.theory.spherical.fitted_loss import losses_of
@@ -37,9 +37,10 @@ _NEAREST = 1e-4  # a curve is solved up to this share of its end, and is straigh
 _LONG = 1e15  # a student so long that the margin 1 is as good as 0
 _SCAN = np.array([1e6, 1e4, *np.geomspace(100, 0.01, 13)])  # for the best penalty
 _DEEPEST = 1e-6  # of the least penalty that a simulation takes: where that scan ends
-_ONE_CLASS = (
-    "All kept examples have the same label, so an intercept alone fits them, and the student "
-    "learns nothing. Keep a larger share."
+_ONE_CLASS = Point(
+    "unsupported",
+    note="All kept examples have the same label, so an intercept alone fits them, and the student "
+    "learns nothing. Keep a larger share.",
 )
 _UPPER_BOUND = Note(
     "On chosen examples worst-consistent is replica-symmetric. That is exact up to alpha 2. Beyond "
@@ -60,21 +61,17 @@ def on_kept_examples(solve: Solver) -> Callable[[Request, Floats], Curve]:
     """A route's function, from one that is also given the request's training examples."""
 
     def curve(request: Request, alphas: Floats) -> Curve:
+        if not alphas.size:
+            return Curve([])
         problem = request.problem
         has_intercept = problem.fits_intercept(request.student)
-        law = FieldLaw(problem.channel)
+        law = law_of(problem.channel)
         examples = KeptExamples(law, problem.selection, has_intercept=has_intercept)
-        try:
-            if not alphas.size:
-                return Curve([])
-            if has_intercept and not all(map(len, _fields_by_label(examples))):
-                return Curve([Point("unsupported", note=_ONE_CLASS)] * len(alphas))
-            found = solve(examples, request, alphas)
-            return with_caveat(found) if examples.selection else found
-        except NotConverged as error:
-            return Curve([failed(error)] * len(alphas))
-        finally:
-            progress.advance(len(alphas))
+        if has_intercept and not all(map(len, _fields_by_label(examples))):
+            return Curve(alike(_ONE_CLASS, alphas))
+        found = solve(examples, request, alphas)
+        progress.advance(len(alphas))
+        return with_caveat(found) if examples.selection else found
 
     return curve
 

@@ -32,7 +32,7 @@ from versionspace.numerics.gaussian import density, tail
 from versionspace.numerics.quadrature import graded_rule
 from versionspace.numerics.roots import NotConverged, rising_root, root
 from versionspace.numerics.smoothing import Smoothable
-from versionspace.theory.field_law import ORDER, PANEL, FieldLaw
+from versionspace.theory.field_law import ORDER, PANEL, law_of
 from versionspace.theory.records import Point
 from versionspace.theory.spherical.spectrum import spectrum_of
 
@@ -61,7 +61,7 @@ def edge_of(problem: Problem, *, with_intercept: bool = False) -> Edge:
     if isinstance(patterns, Clusters):
         assert noise is not None
         return _clusters(patterns.separation / 2, patterns.positive, noise, with_intercept)
-    spectrum, law = spectrum_of(patterns), FieldLaw(problem.channel)
+    spectrum, law = spectrum_of(patterns), law_of(problem.channel)
     with_intercept = with_intercept and not law.is_odd  # else the best intercept is 0
     if spectrum.hidden > 1 - 1e-12 and not with_intercept:
         return Edge(2 * spectrum.rank, 0.0)
@@ -221,7 +221,7 @@ def hinge_collapse(problem: Problem) -> float:
         return math.inf if is_even else _cluster_collapse(distance, patterns.positive, noise)
     if not problem.channel.has_unequal_classes:
         return math.inf
-    law, spectrum = FieldLaw(problem.channel), spectrum_of(patterns)
+    law, spectrum = law_of(problem.channel), spectrum_of(patterns)
     return spectrum.rank * _teacher_collapse((law.plus, law.minus), spectrum.hidden)
 
 

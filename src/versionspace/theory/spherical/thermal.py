@@ -21,8 +21,8 @@ from versionspace.numerics.arrays import Floats
 from versionspace.numerics.newton import Jet, Minimum, OutOfDomain, minimize
 from versionspace.numerics.roots import NotConverged, root
 from versionspace.theory.error_counting import clamped, crossover
-from versionspace.theory.field_law import FieldLaw
-from versionspace.theory.pointwise import noted, one_by_one
+from versionspace.theory.field_law import FieldLaw, law_of
+from versionspace.theory.pointwise import at_overlap, noted, one_by_one
 from versionspace.theory.records import Point, Request
 from versionspace.theory.spherical.thermal_step import Broken, OneStep, broken
 from versionspace.theory.spherical.volume import ShellVolume, shell_at
@@ -46,7 +46,7 @@ _ONE_STEP_ONLY = (
 def profile(request: Request, alpha: float, overlaps: Floats) -> list[Point]:
     beta = request.beta
     assert beta is not None
-    law, search = FieldLaw(request.problem.channel), ThermalSearch()
+    law, search = law_of(request.problem.channel), ThermalSearch()
 
     def solve(overlap: float) -> Point:
         if alpha == 0 or beta == 0 or abs(overlap) == 1:
@@ -77,35 +77,28 @@ def barely_broken(point: Point) -> Point:
 
 def _unconstrained(law: FieldLaw, alpha: float, overlap: float) -> Point:
     """No examples, no cost for errors, or a shell of one student."""
-    train_error = law.test_error(overlap) if alpha else 0.0
-    point = _point(law, overlap, train_error, 0.0, train_error)
-    return replace(point, method="exact", stable=True, order={"q": overlap**2})
+    point = at_overlap(law, overlap, None, law.test_error(overlap) if alpha else 0.0)
+    point = replace(point, entropy=0.0, free_energy=point.train_error, order={"q": overlap**2})
+    return replace(point, method="exact", stable=True)
 
 
 def _symmetric(shell: ShellVolume, *, stable: bool) -> Point:
-    beta = shell.alpha * shell.cost
-    point = _point(
-        shell.law,
-        shell.overlap,
-        shell.examples.train_error,
-        shell.entropy,
-        -shell.log_volume / beta,
-    )
-    one_minus_q = (1 - shell.overlap) * (1 + shell.overlap) / (1 + shell.variance)
-    order = {"q": shell.q, "x": beta * one_minus_q, "at_ratio": shell.at_ratio}
+    x = shell.alpha * shell.cost * shell.sine**2 / (1 + shell.variance)
+    point = _point(shell, shell.examples.train_error, shell.entropy, shell.log_volume)
+    order = {"q": shell.q, "x": x, "at_ratio": shell.at_ratio}
     return replace(point, method="RS", stable=stable, order=order)
 
 
 def one_step_point(shell: ShellVolume, found: Broken) -> Point:
     """The row of a one-step minimum at the shell's overlap."""
-    beta, step, overlap = shell.alpha * shell.cost, found.step, shell.overlap
-    one_minus_q = (1 - overlap) * (1 + overlap) / step.total
+    beta, step = shell.alpha * shell.cost, found.step
+    one_minus_q = shell.sine**2 / step.total
     return replace(
-        _point(shell.law, overlap, found.train_error, found.entropy, -found.log_volume / beta),
+        _point(shell, found.train_error, found.entropy, found.log_volume),
         method="1RSB",
         stable=False if found.at_ratio > 1 else None,
         order={
-            "q0": overlap**2 + step.between * one_minus_q,
+            "q0": shell.overlap**2 + step.between * one_minus_q,
             "q1": 1 - one_minus_q,
             "m": step.m,
             # The combinations that stay finite as beta grows (eq 35).
@@ -117,19 +110,10 @@ def one_step_point(shell: ShellVolume, found: Broken) -> Point:
     )
 
 
-def _point(
-    law: FieldLaw, overlap: float, train_error: float, entropy: float, free_energy: float
-) -> Point:
-    test_error = law.test_error(overlap)
-    return Point(
-        error=law.error(overlap),
-        test_error=test_error,
-        train_error=train_error,
-        gap=test_error - train_error,
-        overlap=overlap,
-        entropy=min(entropy, 0.0),
-        free_energy=free_energy,
-    )
+def _point(shell: ShellVolume, train_error: float, entropy: float, log_volume: float) -> Point:
+    point = at_overlap(shell.law, shell.overlap, shell.sine, train_error)
+    free_energy = -log_volume / (shell.alpha * shell.cost)
+    return replace(point, entropy=min(entropy, 0.0), free_energy=free_energy)
 
 
 @dataclass(frozen=True)

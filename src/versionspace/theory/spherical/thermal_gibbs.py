@@ -8,8 +8,8 @@ In the mu and sigma of `theory.error_counting` that is stationary where
 
     sigma^2 = alpha <rho^2>,        mu = alpha d<ln Z>/d mu.
 
-A state is held as a = artanh R and ln sigma^2, which keep their digits as R and q near 1. The
-first equation then gives alpha outright. At a fixed R, that alpha rises with sigma.
+The first equation is that of a shell (`volume`). A shell is held as tau = artanh R and ln sigma^2,
+which keep their digits as R and q near 1.
 
 Where replica symmetry fails, the minimum over q gives way to that of eq 33 (`thermal_step`). The
 equation for R then reads mu = alpha D d<ln Z>/d mu, with Z weighted as in that module.
@@ -17,38 +17,32 @@ equation for R then reads mu = alpha D d<ln Z>/d mu, with Z weighted as in that 
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
 
-from versionspace.model.channels import LabelChannel
 from versionspace.numerics.arrays import Floats
-from versionspace.numerics.roots import rising_root, root
-from versionspace.theory.branches import (
-    Branch,
-    discontinuities,
-    jump_landmarks,
-    log,
-    needs_its_jumps,
-)
-from versionspace.theory.error_counting import ExampleAverages, averages, cost_at
-from versionspace.theory.field_law import FieldLaw
-from versionspace.theory.pointwise import one_by_one
+from versionspace.numerics.roots import rising_root, root, state_at_root
+from versionspace.theory.branches import Branch, discontinuities, jump_landmarks, log
+from versionspace.theory.error_counting import cost_at
+from versionspace.theory.field_law import FieldLaw, law_of
+from versionspace.theory.pointwise import alike, at_overlap, one_by_one
 from versionspace.theory.records import ALPHA_RANGE, Curve, Jump, Landmark, Point, Request
+from versionspace.theory.spherical.rsb.ansatz import cosine_and_sine
 from versionspace.theory.spherical.thermal import (
     ThermalSearch,
-    Verdict,
     barely_broken,
     judged,
     one_step_point,
 )
+from versionspace.theory.spherical.thermal_step import Broken
 from versionspace.theory.spherical.volume import ShellVolume, shell_at
 
 # Rounding in the entropy grows with the cost, and past this it would show.
 _HIGHEST_COST = 1e9
-_SCANNED = (2 * np.sinh(np.linspace(-2.8, 2.8, 48))).tolist()  # values of a
+_SCANNED = (2 * np.sinh(np.linspace(-2.8, 2.8, 48))).tolist()  # values of tau
 _NEARLY_UNSTABLE = 0.9  # the at_ratio from which a glass is looked for
 _TOO_COLD = Point(
     "unsupported",
@@ -57,43 +51,10 @@ _TOO_COLD = Point(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class ThermalState:
-    a: float
-    variance: float  # sigma^2
-    cost: float
-    examples: ExampleAverages
-
-    @property
-    def alpha(self) -> float:
-        return self.variance / self.examples.rho_squared
-
-    @property
-    def entropy(self) -> float:
-        """Of the typical students' share of the whole sphere."""
-        log_one_minus_q = -math.log1p(self.variance) - 2 * math.log(math.cosh(self.a))
-        return log_one_minus_q / 2 - self.alpha * self.examples.entropy_loss
-
-    @property
-    def log_volume(self) -> float:
-        return self.entropy - self.alpha * self.cost * self.examples.train_error
-
-    @property
-    def at_ratio(self) -> float:
-        return self.alpha * self.examples.curvature_squared
-
-    @property
-    def residual(self) -> float:
-        """Of the equation for mu. It is positive where ln V falls with R."""
-        mu = self.alpha * self.examples.mu_slope
-        return self.a - math.asinh(mu / math.sqrt(1 + self.variance))
-
-
-@needs_its_jumps
 def gibbs(request: Request, alphas: Floats) -> Curve:
     landscape = _landscape_of(request)
     if landscape is None:
-        return Curve(one_by_one(lambda _: _TOO_COLD, alphas))
+        return Curve(alike(_TOO_COLD, alphas))
     jumps, peaks, search = landscape.jumps, landscape.peaks(), ThermalSearch()
     if request.rsb != 0:  # the jumps are placed in RS, and would not fit broken rows
         jumps = [jump for jump in jumps if jump.before.stable and jump.after.stable]
@@ -101,11 +62,11 @@ def gibbs(request: Request, alphas: Floats) -> Curve:
     def solve(alpha: float) -> Point:
         """Breaking the symmetry only lowers a peak, so a lower one may need no search."""
         best, highest = Point(), -math.inf
-        for state in sorted(peaks(alpha), key=lambda each: -each.log_volume):
-            if state.log_volume > highest:
-                point, log_volume = landscape.point(state), state.log_volume
-                if request.rsb != 0 and state.at_ratio > _NEARLY_UNSTABLE:
-                    point, log_volume = _broken(landscape, state, search)
+        for peak in sorted(peaks(alpha), key=_log_volume, reverse=True):
+            if (log_volume := _log_volume(peak)) > highest:
+                point = _point(peak)
+                if request.rsb != 0 and peak.at_ratio > _NEARLY_UNSTABLE:
+                    point, log_volume = _broken(landscape, peak, search)
                 if log_volume > highest:
                     best, highest = point, log_volume
         return judged(best, request) if best.method == "1RSB" else best
@@ -113,36 +74,45 @@ def gibbs(request: Request, alphas: Floats) -> Curve:
     return Curve(one_by_one(solve, alphas), jumps)
 
 
+def _log_volume(shell: ShellVolume) -> float:
+    """ln V, whose unit is the whole sphere."""
+    return shell.log_volume + math.log(shell.sine)
+
+
+def _residual(shell: ShellVolume, broken: Broken | None = None) -> float:
+    """Of the equation for mu, in RS or with that step. It is positive where ln V falls with R."""
+    pull, total = shell.examples.mu_slope, 1 + shell.variance
+    if broken:
+        pull, total = broken.step.d * broken.mu_slope, broken.step.total
+    return shell.tau - math.asinh(shell.alpha * pull / math.sqrt(total))
+
+
+def _point(shell: ShellVolume) -> Point:
+    return replace(
+        at_overlap(shell.law, shell.overlap, shell.sine, shell.examples.train_error),
+        method="RS",
+        stable=shell.at_ratio < 1,
+        entropy=shell.entropy + math.log(shell.sine),
+        order={"q": shell.q, "at_ratio": shell.at_ratio},
+    )
+
+
 def _broken(
-    landscape: "Landscape", state: ThermalState, search: ThermalSearch
+    landscape: "Landscape", peak: ShellVolume, search: ThermalSearch
 ) -> tuple[Point, float]:
     """The row and ln V of the one-step maximum over R near an RS maximum, or else of that one."""
-
-    @cache
-    def minimum(a: float) -> tuple[ShellVolume, Verdict]:
-        shell = shell_at(landscape.law, state.alpha, math.tanh(a), state.cost)
-        return shell, search(shell)
-
-    def residual(a: float) -> float:
-        """As `State.residual`, with D = 1 where the symmetry holds."""
-        shell, verdict = minimum(a)
-        pull, total = shell.examples.mu_slope, 1 + shell.variance
-        if found := verdict.minimum:
-            pull, total = found.step.d * found.mu_slope, found.step.total
-        return math.atanh(shell.overlap) - math.asinh(state.alpha * pull / math.sqrt(total))
-
-    a = state.a
-    if minimum(a)[1].minimum and not landscape.law.is_blind:
-        a = rising_root(residual, a, -18.0, 18.0, xtol=1e-7)
-    shell, verdict = minimum(a)
-    if verdict.minimum is None:
-        point = landscape.point(state)
-        return barely_broken(point) if verdict.beaten else point, state.log_volume
-    point, log_sine = one_step_point(shell, verdict.minimum), -math.log(math.cosh(a))
+    shell, tau = landscape.shells(peak.alpha, peak), peak.tau
+    verdict = cache(lambda tau: search(shell(tau)))
+    if verdict(tau).minimum and not landscape.law.is_blind:
+        tau = rising_root(lambda x: _residual(shell(x), verdict(x).minimum), tau, -18, 18, 1e-7)
+    if (found := verdict(tau).minimum) is None:
+        point = _point(peak)
+        return barely_broken(point) if verdict(tau).beaten else point, _log_volume(peak)
+    point, log_sine = one_step_point(shell(tau), found), math.log(shell(tau).sine)
     order = {name: point.order[name] for name in ("q0", "c", "x", "y", "at_ratio")}
     order["q"] = point.order["q1"]
     point = replace(point, entropy=point.entropy + log_sine, free_energy=math.nan, order=order)
-    return point, verdict.minimum.log_volume + log_sine
+    return point, found.log_volume + log_sine
 
 
 def transitions(request: Request) -> list[Landmark]:
@@ -176,67 +146,45 @@ class Landscape:
     def jumps(self) -> list[Jump]:
         return []
 
-    def follower(self) -> Callable[[float], ThermalState]:
+    def follower(self) -> Callable[[float], ShellVolume]:
         """The best RS state as a function of alpha."""
         peaks = self.peaks()
-        return lambda alpha: max(peaks(alpha), key=lambda state: state.log_volume)
+        return lambda alpha: max(peaks(alpha), key=_log_volume)
 
-    def peaks(self) -> Callable[[float], Iterable[ThermalState]]:
+    def peaks(self) -> Callable[[float], Iterable[ShellVolume]]:
         """The RS maxima over R as a function of alpha. It is quickest for rising alphas."""
-        near: Branch[ThermalState] | None = None
+        near: Branch[ShellVolume] | None = None
 
-        def best(alpha: float) -> ThermalState:
+        def best(alpha: float) -> ShellVolume:
             nonlocal near
             if near and (found := near.at(alpha)):
                 return found
-            shell = self.shells(alpha)
-            found = shell(rising_root(lambda a: shell(a).residual, 0.0, -40.0, 40.0))
-            near = self.branch(found.a, math.log(found.variance))
+            found = state_at_root(self.shells(alpha), _residual, 0.0, (-40.0, 40.0))
+            near = self.branch(found.tau, math.log(found.variance))
             return found
 
         return lambda alpha: [best(alpha)]
 
-    def state(self, a: float, log_variance: float) -> ThermalState:
-        variance = math.exp(log_variance)
-        mu = math.sinh(a) * math.sqrt(1 + variance)
-        return ThermalState(
-            a, variance, self.cost, averages(self.law, mu, math.sqrt(variance), self.cost)
-        )
+    def state(self, tau: float, log_variance: float) -> ShellVolume:
+        overlap, sine = cosine_and_sine(tau)
+        return ShellVolume.of(self.law, overlap, sine, self.cost, math.exp(log_variance))
 
-    def shells(self, alpha: float) -> Callable[[float], ThermalState]:
-        """The minimum over q as a function of a, by bracketing: surer than a branch, but slower."""
-        log_variance = math.log(alpha * math.expm1(-self.cost) ** 2)
+    def shells(
+        self, alpha: float, near: ShellVolume | None = None
+    ) -> Callable[[float], ShellVolume]:
+        """The minimum over q as a function of tau, by bracketing: surer than a branch, but slow."""
 
         @cache
-        def shell(a: float) -> ThermalState:
-            nonlocal log_variance
-            trial = cache(lambda x: self.state(a, x))
-            log_variance = rising_root(
-                lambda x: log(trial(x).alpha / alpha), log_variance, -100.0, 100.0
-            )
-            return trial(log_variance)
+        def shell(tau: float) -> ShellVolume:
+            nonlocal near
+            overlap, sine = cosine_and_sine(tau)
+            near = shell_at(self.law, alpha, overlap, self.cost, sine, near)
+            return near
 
         return shell
 
-    def branch(self, a: float, log_variance: float) -> Branch[ThermalState]:
-        start = (a, log_variance)
-        return Branch(self.state, lambda found: (log(found.alpha), found.residual), start)
-
-    def point(self, found: ThermalState) -> Point:
-        overlap, sine = math.tanh(found.a), 1 / math.cosh(found.a)
-        test_error, is_stable = self.law.test_error(overlap, sine), found.at_ratio < 1
-        q = (overlap**2 + found.variance) / (1 + found.variance)
-        return Point(
-            method="RS",
-            stable=is_stable,
-            error=self.law.error(overlap, sine),
-            test_error=test_error,
-            train_error=found.examples.train_error,
-            gap=test_error - found.examples.train_error,
-            overlap=overlap,
-            entropy=found.entropy,
-            order={"q": q, "at_ratio": found.at_ratio},
-        )
+    def branch(self, tau: float, log_variance: float) -> Branch[ShellVolume]:
+        return Branch(self.state, lambda at: (log(at.alpha), _residual(at)), (tau, log_variance))
 
 
 class RuggedLandscape(Landscape):
@@ -244,15 +192,13 @@ class RuggedLandscape(Landscape):
 
     @cached_property
     def jumps(self) -> list[Jump]:
-        found = discontinuities(self.follower(), lambda state: state.a, *ALPHA_RANGE)
-        return [Jump(alpha, self.point(left), self.point(right)) for alpha, left, right in found]
+        found = discontinuities(self.follower(), lambda state: state.tau, *ALPHA_RANGE)
+        return [Jump(alpha, _point(left), _point(right)) for alpha, left, right in found]
 
-    def peaks(self) -> Callable[[float], Iterable[ThermalState]]:
-        branches: dict[
-            int, Branch[ThermalState]
-        ] = {}  # by the cell of the scan that they were last in
+    def peaks(self) -> Callable[[float], Iterable[ShellVolume]]:
+        branches: dict[int, Branch[ShellVolume]] = {}  # by their last cell of the scan
 
-        def peaks(alpha: float) -> Iterator[ThermalState]:
+        def peaks(alpha: float) -> Iterator[ShellVolume]:
             residuals, log_variances = self._scan(alpha)
             falls = np.array([False, *(residuals[1:-1] > 0), True])
             for cell in np.flatnonzero(falls[1:] & ~falls[:-1]).tolist():
@@ -261,21 +207,21 @@ class RuggedLandscape(Landscape):
                     middle = log_variances[cell : cell + 2].mean()
                     branches[cell] = self.branch((low + high) / 2, middle)
                 found = branches[cell].at(alpha)
-                if not found or abs(found.a - (low + high) / 2) > 0.6 * (high - low):
+                if not found or abs(found.tau - (low + high) / 2) > 0.6 * (high - low):
                     found = self._climbed(alpha, cell)
-                    branches[cell] = self.branch(found.a, math.log(found.variance))
+                    branches[cell] = self.branch(found.tau, math.log(found.variance))
                 yield found
 
         return peaks
 
-    def _climbed(self, alpha: float, cell: int) -> ThermalState:
+    def _climbed(self, alpha: float, cell: int) -> ShellVolume:
         """The maximum that lies uphill of a cell."""
         shell, edges = self.shells(alpha), [-40.0, *_SCANNED[1:-1], 40.0]
-        while shell(edges[cell]).residual > 0:
+        while _residual(shell(edges[cell])) > 0:
             cell -= 1
-        while shell(edges[cell + 1]).residual < 0:
+        while _residual(shell(edges[cell + 1])) < 0:
             cell += 1
-        return shell(root(lambda a: shell(a).residual, edges[cell], edges[cell + 1]))
+        return shell(root(lambda tau: _residual(shell(tau)), edges[cell], edges[cell + 1]))
 
     def _scan(self, alpha: float) -> tuple[Floats, Floats]:
         """The residual and ln sigma^2 at each scanned overlap, to a few percent."""
@@ -287,25 +233,23 @@ class RuggedLandscape(Landscape):
 
     @cached_property
     def _tables(self) -> list[Floats]:
-        return [np.transpose([*self._rows(a)]) for a in _SCANNED]
+        return [np.transpose([*self._rows(tau)]) for tau in _SCANNED]
 
-    def _rows(self, a: float) -> Iterator[tuple[float, float, float]]:
+    def _rows(self, tau: float) -> Iterator[tuple[float, float, float]]:
         """ln alpha, ln sigma^2, and the slope in mu, scaled so as to vary slowly."""
         log_variance, alpha = math.log(ALPHA_RANGE[0] * math.expm1(-self.cost) ** 2) - 1, 0.0
         while alpha < ALPHA_RANGE[1]:
-            found = self.state(a, log_variance)
+            found = self.state(tau, log_variance)
             alpha, slope = found.alpha, found.examples.mu_slope
             yield math.log(alpha), log_variance, slope * math.sqrt(1 + found.variance)
             log_variance += 2.0 if log_variance < -5 else 0.75
 
 
 def _landscape_of(request: Request) -> Landscape | None:
-    channel, cost = request.problem.channel, cost_at(request.student.temperature)
-    return _landscape(channel, channel.record(), cost) if cost <= _HIGHEST_COST else None
+    cost = cost_at(request.student.temperature)
+    return _landscape(law_of(request.problem.channel), cost) if cost <= _HIGHEST_COST else None
 
 
 @lru_cache(maxsize=64)
-def _landscape(channel: LabelChannel, record: str, cost: float) -> Landscape:
-    """The record tells apart a user's function that has changed."""
-    law = FieldLaw(channel)
+def _landscape(law: FieldLaw, cost: float) -> Landscape:
     return Landscape(law, cost) if law.is_monotone else RuggedLandscape(law, cost)

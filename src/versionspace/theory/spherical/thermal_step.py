@@ -19,14 +19,8 @@ import numpy as np
 
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.quadrature import graded_edges, graded_rule, panels
-from versionspace.theory.error_counting import (
-    ORDER,
-    REACH,
-    CavityField,
-    crossover,
-    example,
-)
-from versionspace.theory.spherical.volume import ShellVolume, mu_at
+from versionspace.theory.error_counting import ORDER, REACH, CavityField, crossover, example
+from versionspace.theory.spherical.volume import ShellVolume
 
 _NEGLIGIBLE = -200.0  # exponents are held above this, since underflow is slow
 _WINDOW = np.arange(-3, 5)  # of panels three deviations wide, to cover REACH on either side
@@ -135,7 +129,7 @@ def _outer_rule(shell: ShellVolume, step: OneStep) -> tuple[Floats, Floats]:
 
     The last node stands for all that lie past every feature.
     """
-    mu = mu_at(shell.overlap, step.between + step.within)
+    mu = shell.overlap / shell.sine * math.sqrt(step.total)
     field = CavityField(shell.law, mu, math.sqrt(step.between))
     left, right = field.left, field.right
     deviation, x_c, m = math.sqrt(step.within), crossover(shell.cost), step.m

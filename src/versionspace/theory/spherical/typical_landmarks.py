@@ -10,7 +10,7 @@ from versionspace.model.problem import Problem
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.gaussian import density, tail
 from versionspace.numerics.roots import rising_root, root
-from versionspace.theory.field_law import FieldLaw
+from versionspace.theory.field_law import FieldLaw, law_of
 from versionspace.theory.records import Landmark, Request
 from versionspace.theory.spherical.bayes import Teacher
 from versionspace.theory.spherical.clusters import ClusterExamples
@@ -109,10 +109,10 @@ def error_floor(request: Request) -> list[Landmark]:
         b = examples.optimal_intercept() / distance
         floor = float(examples.errors(distance, b, distance, distance, np.arange(1))["error"][0])
     else:
-        floor = _least_error(FieldLaw(problem.channel).clean, spectrum_of(problem.patterns).hidden)
+        floor = _least_error(law_of(problem.channel).clean, spectrum_of(problem.patterns).hidden)
     description = f"the least error of any {_plane(problem)}, with endless examples"
     rows = [Landmark("error-floor", floor, "exact", description)]
-    if not (isinstance(problem.patterns, Clusters) or FieldLaw(problem.channel).is_odd):
+    if not (isinstance(problem.patterns, Clusters) or law_of(problem.channel).is_odd):
         floor = min(floor, _least_error_with_intercept(problem))
         description = "the least error of any rule with an intercept, with endless examples"
         rows.append(Landmark("error-floor-with-intercept", floor, "exact", description))
@@ -192,7 +192,7 @@ def error_limit(student: str, value: float, where: str = "") -> Landmark:
 
 def limits(request: Request) -> list[Landmark]:
     """Only what holds at the request's label noise and temperature."""
-    noise, B = request.label_noise, FieldLaw(request.problem.channel).signal
+    noise, B = request.label_noise, law_of(request.problem.channel).signal
     slow = "limit of sqrt(alpha) times the error of"
     least_squares = math.sqrt(1 - B * B) / (math.pi * B)
     rows = [

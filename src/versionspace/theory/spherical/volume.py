@@ -6,10 +6,10 @@ the unit throughout, so entropies are zero without examples and negative with th
 
 import math
 from dataclasses import dataclass
-from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from versionspace.numerics.roots import NoRootError, rising_root
+from versionspace.numerics.roots import NoRootError, state_at_root
+from versionspace.theory.branches import log
 from versionspace.theory.error_counting import ExampleAverages, averages, clamped
 from versionspace.theory.field_law import FieldLaw
 
@@ -19,27 +19,42 @@ _AT_THE_EDGE = 1e13  # 1/variance is about the relative distance in alpha, here 
 
 @dataclass(frozen=True, slots=True)
 class ShellVolume:
-    """The minimum over q of eq 23, less the logarithm of eq 43."""
+    """The minimum over q of eq 23, less the logarithm of eq 43, at its own `alpha`."""
 
     law: FieldLaw
-    alpha: float
     overlap: float
+    sine: float  # sqrt(1 - R^2), which has the digits that R loses near 1
     cost: float  # b = beta/alpha
     variance: float  # sigma^2 = (q - R^2)/(1 - q)
     examples: ExampleAverages
+
+    @classmethod
+    def of(cls, law: FieldLaw, overlap: float, sine: float, cost: float, variance: float) -> Self:
+        mu = overlap / sine * math.sqrt(1 + variance)
+        return cls(law, overlap, sine, cost, variance, averages(law, mu, math.sqrt(variance), cost))
+
+    @property
+    def alpha(self) -> float:
+        """From stationarity in q: sigma^2 = alpha <rho^2>. At a fixed R it rises with sigma."""
+        return self.variance / self.examples.rho_squared
+
+    @property
+    def tau(self) -> float:
+        """artanh R."""
+        return math.asinh(self.overlap / self.sine)
 
     @property
     def q(self) -> float:
         return (self.overlap**2 + self.variance) / (1 + self.variance)
 
     @property
-    def log_volume(self) -> float:
-        """-beta f."""
-        return (self.variance - math.log1p(self.variance)) / 2 + self.alpha * self.examples.log_z
-
-    @property
     def entropy(self) -> float:
         return -math.log1p(self.variance) / 2 - self.alpha * self.examples.entropy_loss
+
+    @property
+    def log_volume(self) -> float:
+        """-beta f, at a finite cost."""
+        return self.entropy - self.alpha * self.cost * self.examples.train_error
 
     @property
     def at_ratio(self) -> float:
@@ -47,28 +62,26 @@ class ShellVolume:
         return self.alpha * self.examples.curvature_squared
 
 
-def mu_at(overlap: float, variance: float) -> float:
-    """R/sqrt(1 - q), given (q - R^2)/(1 - q)."""
-    return overlap * math.sqrt((1 + variance) / ((1 - overlap) * (1 + overlap)))
-
-
-def shell_at(law: FieldLaw, alpha: float, overlap: float, cost: float) -> ShellVolume:
-    """Solve (q - R^2)/(1 - q) = alpha <rho^2>, for alpha > 0 and |R| < 1.
+def shell_at(
+    law: FieldLaw,
+    alpha: float,
+    overlap: float,
+    cost: float,
+    sine: float | None = None,
+    near: ShellVolume | None = None,
+) -> ShellVolume:
+    """The shell at this alpha > 0, for |R| < 1. The search starts from one that is ``near``.
 
     Raises NoRootError where an infinite cost drives q to 1: outside the version space (eq 30).
     """
-
-    @cache
-    def trial(log_variance: float) -> ShellVolume:
-        variance = math.exp(log_variance)
-        examples = averages(law, mu_at(overlap, variance), math.sqrt(variance), cost)
-        return ShellVolume(law, alpha, overlap, cost, variance, examples)
-
-    def excess(log_variance: float) -> float:
-        return log_variance - math.log(alpha * trial(log_variance).examples.rho_squared)
-
-    start = math.log(alpha * math.expm1(-clamped(cost)) ** 2 * math.acos(overlap) / 2)
-    return trial(rising_root(excess, start, *_LOG_VARIANCE_RANGE))
+    sine = sine or math.sqrt((1 - overlap) * (1 + overlap))
+    rough = alpha * math.expm1(-clamped(cost)) ** 2 * math.atan2(sine, overlap) / 2
+    return state_at_root(
+        lambda log_variance: ShellVolume.of(law, overlap, sine, cost, math.exp(log_variance)),
+        lambda shell: log(shell.alpha / alpha),
+        math.log(near.variance if near else rough),
+        _LOG_VARIANCE_RANGE,
+    )
 
 
 class Volume(NamedTuple):

@@ -21,7 +21,7 @@ from versionspace.model.problem import Problem
 from versionspace.numerics.arrays import Flags, Floats
 from versionspace.numerics.quadrature import graded_edges, graded_rule, panels
 from versionspace.numerics.roots import NotConverged, rising_root, root
-from versionspace.theory.field_law import FieldLaw
+from versionspace.theory.field_law import FieldLaw, law_of
 from versionspace.theory.spherical.rsb.ansatz import NO_CUTOFF, Ansatz, Solution, cosine_and_sine
 from versionspace.theory.spherical.rsb.functional import MOST_TAU, LowestField, error_with_slopes
 from versionspace.theory.spherical.separability import edge_of
@@ -58,12 +58,12 @@ class Scan(NamedTuple):
 
 
 def symmetric_theory(channel: LabelChannel) -> "Symmetric":
-    return _cached(channel, channel.record())
+    return _theory_of(law_of(channel))
 
 
 @lru_cache(maxsize=16)
-def _cached(channel: LabelChannel, record: str) -> "Symmetric":
-    return Symmetric(FieldLaw(channel))
+def _theory_of(law: FieldLaw) -> "Symmetric":
+    return Symmetric(law)
 
 
 class Symmetric:
