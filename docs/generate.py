@@ -5,8 +5,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from versionspace.cli.app import COMMANDS, name_of
-from versionspace.cli.messages import as_flags, learn_flags
-from versionspace.cli.options import help_text, metavar, spelling
+from versionspace.cli.messages import as_flags, learn_flags, spelling
+from versionspace.cli.options import help_text, metavar
 from versionspace.model.machines import MACHINES
 from versionspace.model.routes import EVERY_FAMILY, routes_for
 from versionspace.model.students import KINDS

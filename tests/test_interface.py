@@ -12,7 +12,7 @@ import pytest
 import versionspace as vs
 from tests.interface_samples import samples
 from versionspace.cli.app import COMMANDS, name_of
-from versionspace.cli.options import spelling
+from versionspace.cli.messages import spelling
 
 RECORD = Path(__file__).with_name("interface.json")
 

@@ -70,7 +70,7 @@ class Result(ResultData):
         from versionspace.display.kinds import any_page_of
         from versionspace.display.terminal import page_text
 
-        return page_text(any_page_of(self, details), respell=_in_python).rstrip()
+        return page_text(any_page_of(self, details).respelt(_in_python)).rstrip()
 
     def __repr__(self) -> str:
         return f"versionspace {self.to_text()}"
@@ -79,7 +79,7 @@ class Result(ResultData):
         from versionspace.display.kinds import any_page_of
         from versionspace.display.report import notebook_html
 
-        return notebook_html(any_page_of(self), _in_python)
+        return notebook_html(any_page_of(self).respelt(_in_python))
 
 
 def _in_python(sentence: str) -> str:

@@ -1,16 +1,29 @@
 """Small pieces of the sentences in messages and notes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from versionspace.checks import quoted
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# A user's text is quoted as repr quotes it. An apostrophe within a word opens no quotation.
+_QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+_QUOTED_OR_OPTION = re.compile(_QUOTED + r"|`([a-z_]+)(=False)?`")
 
 
 def printable(text: str) -> str:
     """Text with its control characters spelt out, so that it cannot steer a terminal."""
     return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)
+
+
+def respelt(text: str, spell: Callable[[str, bool], str | None]) -> str:
+    """The text with `name` as ``spell(name, True)``, and `name=False` as ``spell(name, False)``.
+
+    Quoted text stays, and so does a name for which that gives None.
+    """
+    return _QUOTED_OR_OPTION.sub(
+        lambda match: (match[1] and spell(match[1], not match[2])) or match[0], text
+    )
 
 
 def listed(items: Iterable[object], most: int = 20) -> str:

@@ -91,6 +91,18 @@ def test_a_first_screen_opens_with_the_answer_and_the_details_have_each_note_onc
         assert (text in words(result)) is (level != "detail")
 
 
+def test_a_long_heading_leaves_the_meanings_their_room():
+    asked = {"series": "vc-bound-consistent,counting-bound-consistent", "student": "gibbs"}
+    text = repr(vs.compare(vs.ParityMachine(3), alpha=[1, 10, 100], only=True, **asked))
+    assert re.search(r"Errors +alpha = 1 ", text)
+    assert " VC bound, consistent students\n" in text
+
+
+def test_a_notebook_spells_details_as_python_does_in_every_sentence():
+    page = vs.audit([[0], [1], [2]], [0, 0, 1])._repr_html_()
+    assert "to_text(details=True) and the report" in page
+
+
 def test_order_parameters_are_details():
     result = vs.curve(SPHERICAL, alpha=2)
     assert "q" not in tables(result, details=False)[0].columns

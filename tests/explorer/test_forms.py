@@ -18,12 +18,14 @@ import versionspace as vs
 from tests.verbs.test_every_machine import Abstaining
 from versionspace import progress
 from versionspace.bounds.series import BOUNDS
+from versionspace.display.page import Notes, TextTable
 from versionspace.explorer import calls, launch
+from versionspace.explorer.answers import page_html
 from versionspace.explorer.bounds import BoundForm
 from versionspace.explorer.controls import settings_from
 from versionspace.explorer.curve_form import CurveForm
 from versionspace.explorer.scenes import SCENES
-from versionspace.explorer.words import VALUES, respelt
+from versionspace.explorer.words import VALUES
 from versionspace.explorer.workers import Worker
 from versionspace.model.channels import CHANNELS
 from versionspace.model.machines import MACHINES
@@ -127,9 +129,12 @@ def test_every_class_of_rules_starts_with_an_answer(question, kind):
     assert "ok" in {*form.call.result().table["status"]}
 
 
-def test_a_message_names_the_controls_and_no_option():
-    said = respelt("Give `groups_from`. Give <code>header</code>, or --no-header.")
-    assert said == "Give “Subjects from the sample names”. Give “First row has names”, or “no”."
+def test_a_message_names_the_controls_and_a_user_s_text_stays():
+    said = page_html([Notes(["Give `groups_from` for '`id`', or `header=False`."])])
+    assert "Give “Subjects from the sample names” for " in said
+    assert "or “First row has names: no”." in said
+    assert "Column of sample names" not in said
+    assert ">`id`<" in page_html([TextTable({"cell": ["`id`"]})])
 
 
 @pytest.mark.parametrize("text", ["", "3", "[1]", '{"a": 1}', json.dumps({"hidden": None})])

@@ -1,26 +1,25 @@
 """Messages on standard error, with the library's option names respelt as flags."""
 
-import re
 import sys
 from contextlib import suppress
 
-from versionspace.text import printable
+from versionspace.text import printable, respelt
 
 _flags: set[str] = set()
-
-# A user's text is quoted as repr quotes it. An apostrophe within a word opens no quotation.
-_QUOTED_OR_OPTION = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|`([a-z_]+)`""")
 
 
 def learn_flags(names: list[str]) -> None:
     _flags.update(names)
 
 
+def spelling(name: str, is_on: bool = True) -> str:
+    """The flag of an option, or the one that switches it off."""
+    return ("--" if is_on else "--no-") + name.replace("_", "-")
+
+
 def as_flags(text: str) -> str:
     """The text with `vc_ratio` as --vc-ratio. Other words in backticks, and quoted text, stay."""
-    return _QUOTED_OR_OPTION.sub(
-        lambda match: f"--{match[1].replace('_', '-')}" if match[1] in _flags else match[0], text
-    )
+    return respelt(text, lambda name, is_on: spelling(name, is_on) if name in _flags else None)
 
 
 def tell(text: str) -> None:

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from versionspace.cli.messages import as_flags
+from versionspace.cli.messages import as_flags, spelling
 from versionspace.model.values import Number
 from versionspace.options import (
     Choice,
@@ -79,10 +79,6 @@ def take(given: Given, group: Iterable[OptionField]) -> Given:
     return {option.name: given.pop(option.name) for option in group if option.name in given}
 
 
-def spelling(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
-
-
 def metavar(option: Option) -> str | None:
     """What stands for the value in `--help`; None for a switch."""
     match option.accepts:
@@ -117,7 +113,7 @@ def _parameter(declared: OptionField, is_argument: bool) -> inspect.Parameter:
     if is_argument:
         parameter = typer.Argument(help=text, metavar=metavar(declared.option))
     elif isinstance(accepts, Switch):
-        names = name if declared.default is False else f"{name}/--no-{name[2:]}"
+        names = name if declared.default is False else f"{name}/{spelling(declared.name, False)}"
         parameter, kind, default = typer.Option(names, help=text, show_default=False), bool, None
     else:
         words = accepts.suggestions if isinstance(accepts, Text) else getattr(accepts, "words", ())

@@ -238,12 +238,12 @@ def _table_text(result: Result, details: bool, *, to_terminal: bool) -> str:
     from rich.console import Console
 
     from versionspace.display.kinds import page_of
-    from versionspace.display.screen import WIDTH
     from versionspace.display.terminal import page_text
 
+    page = page_of(result, details).respelt(as_flags)
     if not to_terminal:
-        return page_text(page_of(result, details), WIDTH, as_flags)
+        return page_text(page)
     screen = Console()
     # Windows' old console prints escape codes as they are.
     is_styled = sys.stdout.isatty() and bool(screen.color_system) and not screen.legacy_windows
-    return page_text(page_of(result, details), max(screen.width, 60), as_flags, is_styled=is_styled)
+    return page_text(page, max(screen.width, 60), is_styled=is_styled)

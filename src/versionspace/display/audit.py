@@ -1,6 +1,5 @@
 """An audit's page, report and figures."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
@@ -31,7 +30,8 @@ from versionspace.display.page import (
     Picture,
     TextTable,
 )
-from versionspace.display.screen import WIDTH, notes_at
+from versionspace.display.screen import notes_at
+from versionspace.display.terminal import WIDTH, wrapped
 from versionspace.display.text import cell_text, limit_text
 from versionspace.result_data import ResultData, sentences
 from versionspace.text import counted, joined
@@ -164,7 +164,7 @@ def _one_screen(result: ResultData) -> list[Block]:
 
 
 def _height(text: str) -> int:
-    return len(textwrap.wrap(text, _SCREEN_WIDTH, break_on_hyphens=False))
+    return len(wrapped(text, _SCREEN_WIDTH))
 
 
 def _figures(result: ResultData) -> TextTable:

@@ -15,9 +15,9 @@ from versionspace.display.screen import (
     drop_unsupported,
     key_block,
     result_page,
-    rows_within,
     thin_rows,
 )
+from versionspace.display.terminal import height
 from versionspace.display.text import Cells, break_heading, cell_text, differ, groups, key_texts
 from versionspace.result_data import ResultData
 from versionspace.text import printable
@@ -143,8 +143,8 @@ def _row_for_each_line(
         heading = [texts[index] if index else f"{key} = {texts[0]}" for key, texts in keys.items()]
         columns["\n".join(line + end for line in heading)] = found
     meanings = {"meaning": [row[2] for row in rows]}
-    explained = TextTable(columns | meanings, words=[first], sentences=["meaning"])
-    has_room = rows_within(explained, min(len(rows) + 3, _MOST_LINES)) == len(rows)
+    explained = TextTable(columns | meanings, words=[first], sentences=["meaning"], overhangs=True)
+    has_room = height(explained) <= min(len(rows) + 3, _MOST_LINES)
     return explained if has_room else TextTable(columns, keys=[first], words=[first])
 
 

@@ -92,15 +92,8 @@ def to_latex(page: Page) -> str:
 
 
 def _widths(table: TextTable) -> dict[str, int]:
-    """Each column's width in characters, with its margin. Sentences share what the rest leave."""
-    widths = {
-        name: 1 + max(map(_length, [*name.split("\n"), *cells]))
-        for name, cells in table.columns.items()
-    }
-    prose = [name for name in widths if name in table.sentences]
-    spare = _PAGE_WIDTH - sum(widths[name] for name in widths if name not in prose)
-    share = max(spare, _LEAST_PROSE) // max(len(prose), 1)
-    return widths | {name: min(widths[name], share) for name in prose}
+    """Each column's width in characters, with its margin."""
+    return table.widths(_PAGE_WIDTH, 0, lambda text: 1 + _length(text), _LEAST_PROSE)
 
 
 def _length(text: str) -> int:
@@ -123,7 +116,7 @@ def _heights(table: TextTable) -> list[int]:
 
 def _parts(table: TextTable) -> Iterator[TextTable]:
     """The table in parts that fit a page. Each repeats the headings and the keys."""
-    for narrow in table.split(_widths(table), _PAGE_WIDTH):
+    for narrow in table.split(_widths(table), _PAGE_WIDTH, 0):
         pages = pd.Series(_heights(narrow), dtype=int).cumsum() // (_PAGE_LINES - 4)
         for _, rows in pages.groupby(pages):
             yield narrow.with_rows(list(rows.index))

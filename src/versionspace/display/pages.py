@@ -13,9 +13,9 @@ from versionspace.display.screen import (
     fit_columns,
     key_block,
     result_page,
-    rows_within,
     thin_rows,
 )
+from versionspace.display.terminal import height
 from versionspace.display.text import (
     Cells,
     break_heading,
@@ -196,7 +196,9 @@ def landmarks(result: ResultData, details: bool) -> Page:
     if len(moving) > len(over):
         short = TextTable(fit_columns(moving, list(moving)[len(over) + 1 :]), keys=over)
         return result_page(result, [short, *key_block([], details)], details)
-    short = listing.with_rows(range(rows_within(listing, _LANDMARK_LINES)))
+    short = listing
+    while height(short) > _LANDMARK_LINES:
+        short = short.with_rows(range(len(short.rows) - 1))
     count = result.table["name"].nunique()
     shown = f"{len(short.rows)} of {count} landmarks" if len(short.rows) < count else ""
     return result_page(result, [short, *key_block([], details, shown)], details)

@@ -6,8 +6,7 @@ import base64
 import html
 import io
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -16,7 +15,7 @@ from markupsafe import Markup
 
 from versionspace.display.figure import Figure
 from versionspace.display.kinds import report_of
-from versionspace.display.page import Block, Page, Paragraph, Picture, TextTable, one_line
+from versionspace.display.page import Block, Page, Picture, TextTable, one_line
 from versionspace.files import PathLike, check_writable, write_text
 from versionspace.result_data import ResultData, check_result
 from versionspace.text import printable
@@ -59,14 +58,11 @@ def html_blocks(blocks: Sequence[Block]) -> str:
     return _environment().get_template("blocks.html").render(blocks=shown)
 
 
-def notebook_html(page: Page, respell: Callable[[str], str]) -> str:
-    """The page as a notebook shows it. ``respell`` rewrites the options that its keys name."""
-    blocks = [
-        replace(b, text=respell(b.text)) if isinstance(b, Paragraph) else b for b in page.blocks
-    ]
+def notebook_html(page: Page) -> str:
+    """The page as a notebook shows it."""
     # The classes keep a notebook from typesetting a user's dollar signs.
     title = f"<p><b>{html.escape(printable(page.title))}</b></p>"
-    return f'<div class="tex2jax_ignore mathjax_ignore">{title}{html_blocks(blocks)}</div>'
+    return f'<div class="tex2jax_ignore mathjax_ignore">{title}{html_blocks(page.blocks)}</div>'
 
 
 @cache

@@ -1,8 +1,6 @@
 """What the pages share: their frame, the marks on numbers, and what fits on a first screen."""
 
-import itertools
 import math
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -12,11 +10,11 @@ import pandas as pd
 from versionspace.display import names
 from versionspace.display.names import Series
 from versionspace.display.page import Alert, Block, Notes, Page, Paragraph, TextTable
+from versionspace.display.terminal import WIDTH
 from versionspace.display.text import Cells, cell_text, limit_text, with_error
 from versionspace.result_data import ResultData, sentences
 from versionspace.text import joined, printable
 
-WIDTH = 80
 MOST_ROWS = 12
 
 _MARKS = {
@@ -89,19 +87,11 @@ def _spaced_values(values: Sequence[float], count: int) -> list[float]:
 
 def fit_columns(columns: Cells, optional: Sequence[str]) -> Cells:
     """The columns, less as many of the last ``optional`` ones as the screen has no room for."""
-    widths = {n: 2 + max(map(len, [*n.split("\n"), *cells])) for n, cells in columns.items()}
+    widths = TextTable(columns).widths(WIDTH, 2)
     for name in reversed(optional):
-        if sum(widths.values()) > WIDTH + 2:
+        if sum(widths.values()) + 2 * (len(widths) - 1) > WIDTH:
             widths.pop(name, None)
     return {name: columns[name] for name in widths}
-
-
-def rows_within(table: TextTable, lines: int) -> int:
-    """How many rows fit in that many lines, once the last column has wrapped."""
-    *fixed, prose = table.columns.values()
-    room = WIDTH - sum(1 + max(map(len, cells), default=0) for cells in fixed)
-    heights = (len(textwrap.wrap(text, max(room, 1))) or 1 for text in prose)
-    return sum(total <= lines for total in itertools.accumulate(heights))
 
 
 class MarkedCells:

@@ -1,13 +1,11 @@
 """A page as text for a terminal. Users' text is never read as markup."""
 
 import io
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
-import rich.table
-from rich import box
 from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions, RenderableType
-from rich.segment import Segment
+from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 
@@ -21,33 +19,19 @@ from versionspace.display.page import (
     Picture,
     TextTable,
 )
-from versionspace.display.screen import WIDTH
 from versionspace.text import printable
 
-_GAP = "  "
-_RULES = box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)
+WIDTH = 80
 
-Respell = Callable[[str], str]  # rewrites the options that a sentence names
+_CONSOLE = Console(file=io.StringIO())  # which only wraps
 
-
-def page_text(
-    page: Page, width: int = WIDTH, respell: Respell = str, *, is_styled: bool = False
-) -> str:
-    text = io.StringIO()
-    console = Console(
-        file=text,
-        width=width,
-        color_system="standard" if is_styled else None,
-        force_terminal=is_styled,
-        force_jupyter=False,
-        legacy_windows=False,
-    )
-    _print(page, console, respell)
-    return "".join(f"{line.rstrip()}\n" for line in text.getvalue().splitlines())
+Bold = Callable[[str], str]
 
 
-def _print(page: Page, console: Console, respell: Respell) -> None:
-    console.print(Text(printable(page.title), style="bold"))
+def page_text(page: Page, width: int = WIDTH, *, is_styled: bool = False) -> str:
+    """The page in lines of that width. ``is_styled`` adds a terminal's codes for bold type."""
+    bold: Bold = Style(bold=True).render if is_styled else str
+    lines = [*map(bold, wrapped(page.title, width))]
     previous: Block | None = None
     for block in page.blocks:
         if isinstance(block, Picture) or (isinstance(block, Notes) and not block.items):
@@ -55,86 +39,87 @@ def _print(page: Page, console: Console, respell: Respell) -> None:
         is_attached = isinstance(block, Paragraph) and block.role in ("key", "lead")
         has_caption = isinstance(previous, Paragraph) and previous.role == "caption"
         if not (is_attached or has_caption or isinstance(previous, Heading)):
-            console.print()
-        console.print(_renderable(block, respell, console.width), crop=False)
+            lines.append("")
+        lines += _block_lines(block, width, bold)
         previous = block
+    return "".join(f"{line}\n" for line in lines)
 
 
-def _renderable(
-    block: Heading | Paragraph | Alert | TextTable | Notes, respell: Respell, room: int
-) -> RenderableType:
+def wrapped(text: str, width: int) -> list[str]:
+    """The text's lines in that width, where a character may take two places."""
+    return [line.plain.rstrip() for line in Text(printable(text)).wrap(_CONSOLE, width)]
+
+
+def height(table: TextTable) -> int:
+    """The lines that the table takes on a usual screen, without those of its first heading."""
+    depth = max(name.count("\n") for name in table.columns) + 2
+    return len([*_table_lines(table, WIDTH, str)]) - depth
+
+
+def _block_lines(block: Block, width: int, bold: Bold) -> Iterator[str]:
     match block:
-        case Heading():
-            return Text(printable(block.text), style="bold")
+        case Heading() | Paragraph(role="verdict"):
+            yield from map(bold, wrapped(block.text, width))
         case Paragraph():
-            style = "bold" if block.role == "verdict" else ""
-            return Text(printable(respell(block.text)), style=style)
+            yield from wrapped(block.text, width)
         case Alert():
-            return Text.assemble(("Warning: ", "bold"), printable(respell(block.text)))
+            first, *rest = wrapped(f"Warning: {block.text}", width)
+            yield from (first.replace("Warning:", bold("Warning:"), 1), *rest)
         case Notes():
-            bullets = rich.table.Table.grid(padding=(0, 1))
-            bullets.add_column()
-            bullets.add_column(overflow="fold")
             for item in block.items:
-                bullets.add_row("-", Text(printable(respell(item))))
-            return bullets
+                yield "- " + "\n  ".join(wrapped(item, width - 2))
         case TextTable():
-            return _prose_table(block, respell, room) if block.sentences else _AlignedColumns(block)
+            yield from _table_lines(block, width, bold)
 
 
-def _prose_table(table: TextTable, respell: Respell, room: int) -> rich.table.Table:
-    drawn = rich.table.Table(box=_RULES, show_edge=False, pad_edge=False, padding=0)
-    columns = []
-    for name, cells in table.columns.items():
-        is_prose = name in table.sentences
-        shown = [printable(respell(cell) if is_prose else cell) for cell in cells]
-        heading = "\n".join(map(printable, name.split("\n")))
-        if table.role(name) == "number":  # Rich would strip a space that aligns marks
-            width = max(map(cell_len, [*heading.split("\n"), *shown]))
-            heading = "\n".join(line.rjust(width) for line in heading.split("\n"))
-            shown = [cell.rjust(width) for cell in shown]
-        drawn.add_column(Text(heading), no_wrap=not is_prose, overflow="fold")
-        columns.append(shown)
-    # Columns stand two spaces apart, or one if that saves the sentences from wrapping.
-    tight = sum(1 + max(map(cell_len, [n, *c])) for n, c in table.columns.items()) - 1
-    if not tight <= room < tight + len(columns) - 1:
-        drawn.padding = (0, 1, 0, 0)
-    for row in zip(*columns, strict=True):
-        drawn.add_row(*map(Text, row))
-    return drawn
-
-
-class _AlignedColumns:
-    """Columns of short cells. What does not fit goes into further blocks, which repeat the keys.
+def _table_lines(table: TextTable, room: int, bold: Bold) -> Iterator[str]:
+    """The table, whose columns go on in further blocks if they do not fit side by side.
 
     Rich's own table would cut digits off instead, and takes a minute over 100,000 rows.
     """
+    gap = 1 if 2 * _too_long(table, room, 1) < _too_long(table, room, 2) else 2
+    widths = _widths(table, room, gap)
+    for number, part in enumerate(table.split(widths, room, gap)):
+        own = {name: widths[name] for name in part.columns}
+        headings = [name.split("\n") for name in own]
+        depth = max(map(len, headings), default=0)
+        if number:
+            yield ""
+        for words in zip(*([""] * (depth - len(h)) + h for h in headings), strict=True):
+            yield bold(_line(part, own, gap, words))
+        yield (" " * gap).join("-" * width for width in own.values())
+        for row in part.rows:
+            cells = [
+                wrapped(cell, own[name]) if name in part.sentences else [cell]
+                for name, cell in zip(own, row, strict=True)
+            ]
+            for words in itertools.zip_longest(*cells, fillvalue=""):
+                yield _line(part, own, gap, words)
 
-    def __init__(self, table: TextTable) -> None:
-        self._table = table
-        self._widths = {
-            name: max(map(cell_len, [*name.split("\n"), *cells]))
-            for name, cells in table.columns.items()
-        }
 
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
-        spaced = {name: width + len(_GAP) for name, width in self._widths.items()}
-        for number, part in enumerate(self._table.split(spaced, options.max_width + len(_GAP))):
-            names = list(part.columns)
-            headings = [name.split("\n") for name in names]
-            depth = max(map(len, headings), default=0)
-            if number:
-                yield Segment.line()
-            for words in zip(*([""] * (depth - len(h)) + h for h in headings), strict=True):
-                yield Segment(self._line(names, words), Style(bold=True))
-                yield Segment.line()
-            for cells in (tuple("-" * self._widths[name] for name in names), *part.rows):
-                yield Segment(self._line(names, cells))
-                yield Segment.line()
+def _widths(table: TextTable, room: int, gap: int) -> dict[str, int]:
+    """The columns' widths. What a heading saves by its overhang goes to the sentences."""
+    widths = table.widths(room, gap)
+    if not table.overhangs:
+        return widths
+    first, second, *_ = table.columns
+    excess = widths[second] - max(map(cell_len, table.columns[second]), default=0)
+    saved = min(excess, widths[first] - cell_len(first))
+    return table.widths(room + saved, gap) | {second: widths[second] - saved}
 
-    def _line(self, names: list[str], cells: tuple[str, ...]) -> str:
-        padded = []
-        for name, cell in zip(names, cells, strict=True):
-            spaces = " " * (self._widths[name] - cell_len(cell))
-            padded.append(cell + spaces if name in self._table.words else spaces + cell)
-        return printable(_GAP.join(padded).rstrip())
+
+def _too_long(table: TextTable, room: int, gap: int) -> int:
+    """How many sentences wrap if the columns stand that far apart."""
+    widths = _widths(table, room, gap) if table.sentences else {}
+    return sum(cell_len(cell) > widths[n] for n in table.sentences for cell in table.columns[n])
+
+
+def _line(table: TextTable, widths: Mapping[str, int], gap: int, cells: Sequence[str]) -> str:
+    """The cells in their columns. A number's heading may reach to the left of its column."""
+    line, start, end = "", 0, 0
+    for (name, width), cell in zip(widths.items(), cells, strict=True):
+        length = cell_len(cell)
+        place = start + width - length if table.role(name) == "number" else start
+        line += " " * (place - end) + cell
+        start, end = start + width + gap, place + length
+    return printable(line.rstrip())

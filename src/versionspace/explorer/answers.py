@@ -12,12 +12,12 @@ from shiny import Inputs, Outputs, Session, module, render, req, ui
 from shiny.render.renderer import Renderer
 
 from versionspace.display.exports import to_csv
-from versionspace.display.page import Alert, Block, Paragraph
+from versionspace.display.page import Alert, Block, Page, Paragraph
 from versionspace.display.report import html_blocks, html_page
 from versionspace.explorer.calls import Shown
 from versionspace.explorer.charts import chart_of
 from versionspace.explorer.jobs import Job
-from versionspace.explorer.words import respelt
+from versionspace.explorer.words import as_labels
 
 _DOWNLOADS = {"csv": "Table (CSV)", "png": "Figure (PNG)", "pdf": "Figure (PDF)"}
 
@@ -36,7 +36,7 @@ def screen_of(job: Job) -> Screen:
 
 
 def page_html(blocks: Sequence[Block]) -> HTML:
-    return HTML(respelt(html_blocks(blocks)))
+    return HTML(html_blocks(Page("", blocks).respelt(as_labels).blocks))
 
 
 def fault_box(text: str) -> Tag | None:

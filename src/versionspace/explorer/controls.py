@@ -16,7 +16,7 @@ from htmltools import Tag, TagList, tags
 from shiny import Inputs, module, reactive, ui
 
 from versionspace.errors import InputError
-from versionspace.explorer.words import label_of, respelt, value_words
+from versionspace.explorer.words import as_labels, label_of, value_words
 from versionspace.model.values import Number, text_of
 from versionspace.options import Choice, NumberList, OptionField, Switch
 
@@ -175,7 +175,7 @@ def show_controls(input: Inputs, form: Callable[[], Form], settings: State) -> N
 def _input(id: str, control: Control) -> Tag | TagList:
     label, options, value = TagList(control.label), dict(control.options), control.value
     if control.help:
-        label.append(ui.tooltip(tags.span("?", class_="help", tabindex=0), respelt(control.help)))
+        label.append(ui.tooltip(tags.span("?", class_="help", tabindex=0), as_labels(control.help)))
     if control.kind == "box":
         return TagList(ui.input_text(id, label, str(value)), _slider(control))
     if control.kind == "columns":

@@ -1,6 +1,6 @@
 """The page's plain words for options and their values. Any other goes by its own name."""
 
-import re
+from versionspace.text import respelt
 
 LABELS = {
     "machine": "Network",
@@ -44,6 +44,7 @@ LABELS = {
     "skip_rows": "Lines above the table",
     "id": "Column of sample names",
     "missing": "Codes for a gap",
+    "details": "Table (CSV)",  # the download, which has every row
 }
 VALUES = {
     "machine": {"spherical": "perceptron", "ising": "perceptron with weights ±1"},
@@ -86,8 +87,6 @@ def value_words(name: str, value: str) -> str:
     return (usual | VALUES.get(name, {})).get(value, value.replace("-", " "))
 
 
-def respelt(text: str) -> str:
-    """A sentence or its HTML, with each option named as its control is."""
-    text = re.sub(r"<code>details</code> has", "CSV download has", text)
-    text = re.sub(r"--no-header", "“no”", text)
-    return re.sub(r"(?:`|<code>)([a-z_]+)(?:`|</code>)", lambda m: f"“{label_of(m[1])}”", text)
+def as_labels(text: str) -> str:
+    """A sentence, with each option named as its control is."""
+    return respelt(text, lambda name, is_on: f"“{label_of(name)}{'' if is_on else ': no'}”")

@@ -106,8 +106,8 @@ def find_header(rows: FileRows, options: Reading) -> Header:
     if told is None and not named and verdicts.get(first) == "unclear":
         raise InputError(
             f"Line {rows.lines[first]} could be the names of the columns or a row of data: "
-            f"{rows.text(first)}. Give `header` if it is the names, or --no-header "
-            "(header=False) if it is data."
+            f"{rows.text(first)}. Give `header` if it is the names, or `header=False` "
+            "if it is data."
         )
     if told or (named and told is None):
         top = _best(rows, named, told) if named else first
