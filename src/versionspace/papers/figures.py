@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import versionspace as vs
-from versionspace.display.figure import COLOURS, Axis, Guide
+from versionspace.display.figure import COLOURS, GREY, Axis, Guide, Line
 from versionspace.papers.sheet import Sheet, alpha_axis
 
 SPHERICAL = vs.SphericalPerceptron()
@@ -254,12 +254,17 @@ def worst_tree() -> Sheet:
             name = f"K = {machine.hidden}"
             worst = vs.curve(machine, student, alpha=alphas)
             sheet.add(worst, y, [f"{name}, worst"], colour=colour, dash=_SOLID)
-            look = {"colour": colour, "width": 1.1, "in_legend": machine.hidden == 10}
+            look = {"colour": colour, "width": 1.1, "in_legend": False}
             bounds = vs.compare(machine, alpha=alphas, series=bound, only=True)
             sheet.add(bounds, bound, [f"{name}, VC bound"], dash=_DOTTED, **look)
             if y == "error":
                 typical = vs.curve(machine, "gibbs", alpha=np.geomspace(1, 100, 120))
                 sheet.add(typical, y, [f"{name}, typical"], dash=_DASHED, **look)
+        keys = {"VC bound": _DOTTED, "typical": _DASHED} if y == "error" else {"VC bound": _DOTTED}
+        for words, dash in keys.items():
+            sheet.add_layer(
+                Line((), (), label=f"each K, {words}", colour=GREY, dash=dash, width=1.1)
+            )
 
     add_worst("worst-consistent", "error", "vc-bound-consistent")
     sheet.begin_panel(alpha_axis(), Axis("largest gap", "log"))
