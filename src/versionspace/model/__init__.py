@@ -1,1 +1,1 @@
-"""Machines, channels, patterns and students: frozen values that load no numerical library."""
+"""Machines, priors, channels, patterns, selections and students: frozen values."""

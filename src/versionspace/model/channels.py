@@ -11,6 +11,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+import numpy as np
+from scipy.special import expit, ndtr
+
 from versionspace.checks import quoted, real
 from versionspace.errors import InputError
 from versionspace.model.values import (
@@ -46,9 +49,6 @@ class Steps(NamedTuple):
     steps: tuple[Step, ...] = ()
 
     def __call__(self, u: Floats) -> Floats:
-        import numpy as np
-        from scipy.special import ndtr
-
         total = np.full(np.shape(u), self.base)
         for height, place, width in self.steps:
             total += height * (ndtr((u - place) / width) if width else np.greater(u, place))
@@ -83,8 +83,6 @@ class LabelChannel(Value):
             base, steps = self.steps
             shares = (h * math.erfc(at / math.hypot(1, w) / math.sqrt(2)) / 2 for h, at, w in steps)
             return base + math.fsum(shares)
-        import numpy as np
-
         # Panels that mirror each other about 0, so that equal classes come out as exactly equal.
         places = [*self.discontinuities, *(step.place for step in self.clean.steps), 0.0]
         near = np.add.outer(places, np.outer([-1, 0, 1], 2.0 ** -np.arange(2, 14))).ravel()
@@ -109,7 +107,6 @@ class LabelChannel(Value):
     @cached_property
     def clean(self) -> Steps:
         """The likelier label, against which `error` is counted: 1, 0, or 1/2 where none is."""
-        import numpy as np
 
         def likelier(u: Floats) -> Floats:
             return np.asarray((1 + np.sign(self(u) - 0.5)) / 2)
@@ -198,8 +195,6 @@ class Logit(LabelChannel):
     name: ClassVar[str] = "logit"
 
     def __call__(self, u: Floats) -> Floats:
-        from scipy.special import expit
-
         return expit(self.offset + self.strength * u)
 
     def record(self) -> str:
@@ -326,8 +321,6 @@ class Channel(LabelChannel):
         self._settle("_fingerprint", fingerprint([*self(_grid()), *self.discontinuities]))
 
     def __call__(self, u: Floats) -> Floats:
-        import numpy as np
-
         subject = f"The channel {function_name(self.probability)!r}"
         fields = np.clip(u, -REACH, REACH)  # so a formula need not survive larger ones
         values = sampled(self.probability, fields, subject)
@@ -362,15 +355,11 @@ def channel_from(value: object) -> LabelChannel:
 
 
 def _grid() -> Floats:
-    import numpy as np
-
     return np.linspace(-REACH, REACH, 4096)  # an even count keeps 0 off the grid
 
 
 def _jumps(function: Callable[[Floats], Floats], known: Iterable[float] = ()) -> list[float]:
     """Where a function jumps. Each cell of a grid is halved for as long as it still rises."""
-    import numpy as np
-
     marks = np.array([*known], dtype=float)
     grid = np.unique(np.concatenate([_grid(), marks - 1e-11, marks + 1e-11]))
     values = function(grid)

@@ -7,19 +7,21 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+import numpy as np
+
 from versionspace.checks import one_of, quoted
 from versionspace.errors import InputError
 from versionspace.model.channels import LABEL_NOISE
-from versionspace.model.priors import PRIORS, PriorLike, prior_from
+from versionspace.model.priors import PRIORS, Prior, PriorLike, prior_from
 from versionspace.model.values import Number
 
 if TYPE_CHECKING:
-    from versionspace.model.priors import Prior
     from versionspace.numerics.arrays import Floats
 
 HIDDEN = Number("the number of hidden units", 1, 10**6, usual=(1, 9), is_whole=True, words=("inf",))
 # A unit's length is idle, so a simulated tree errs less than in theory, by 1 part in its inputs.
 USUAL_UNIT_INPUTS = 20
+_WORST_CASE = ("worst", "vc-bound-consistent", "worst-consistent")
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Machine:
     @property
     def usual_series(self) -> tuple[str, ...]:
         """What `compare` shows unasked: each bound, followed by the student that it bounds."""
-        raise NotImplementedError
+        return ("vc-bound", *_WORST_CASE, "gibbs-bound", "gibbs", "bayes")
 
     def output(self, votes: Floats) -> Floats:
         """The label, from the signs of the units along the last axis."""
@@ -84,9 +86,6 @@ class Machine:
     def record(self) -> dict[str, Any]:
         """The machine in JSON's terms."""
         return {"machine": self.name, "teacher": self.teacher_prior.record()}
-
-
-_WORST_CASE = ("worst", "vc-bound-consistent", "worst-consistent")
 
 
 @dataclass(frozen=True)
@@ -111,19 +110,12 @@ class SphericalPerceptron(Machine):
     teacher: PriorLike = "spherical"
     name: ClassVar[str] = "spherical"
     teachers: ClassVar[tuple[str, ...]] = ("spherical", "sparse", "custom")
+    default_dimension: ClassVar[int] = 100
 
     def __post_init__(self) -> None:
         super().__post_init__()
         noise = LABEL_NOISE.checked("label_noise", self.label_noise)
         object.__setattr__(self, "label_noise", noise)
-
-    @property
-    def default_dimension(self) -> int:
-        return 100
-
-    @property
-    def usual_series(self) -> tuple[str, ...]:
-        return ("vc-bound", *_WORST_CASE, "gibbs-bound", "gibbs", "bayes")
 
     def words(self) -> str:
         prior = self.teacher_prior
@@ -149,14 +141,11 @@ class IsingPerceptron(Machine):
     name: ClassVar[str] = "ising"
     default_patterns: ClassVar[str] = "binary"
     teachers: ClassVar[tuple[str, ...]] = ("ising", "spherical")
+    default_dimension: ClassVar[int] = 25
 
     @property
     def largest_overlap(self) -> float:
         return 1.0 if self.teacher == "ising" else math.sqrt(2 / math.pi)
-
-    @property
-    def default_dimension(self) -> int:
-        return 25
 
     @property
     def usual_series(self) -> tuple[str, ...]:
@@ -259,13 +248,7 @@ class CommitteeMachine(Tree):
                 f"{nearest}, or inf. The parity machine takes {self.hidden}."
             )
 
-    @property
-    def usual_series(self) -> tuple[str, ...]:
-        return ("vc-bound", *_WORST_CASE, "gibbs-bound", "gibbs", "bayes")
-
     def output(self, votes: Floats) -> Floats:
-        import numpy as np
-
         return np.asarray(np.sign(votes.sum(axis=-1)))
 
 

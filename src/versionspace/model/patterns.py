@@ -6,7 +6,10 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, cast
+
+import numpy as np
+from scipy.special import erf
 
 from versionspace.checks import one_of, quoted, real, switch
 from versionspace.errors import InputError
@@ -37,7 +40,13 @@ COVARIANCES: dict[str, dict[str, Any]] = {
     "ar1": {"correlation": 0.5},
     "eigenvalues": {"eigenvalues": None, "shares": None},
 }
-ACTIVATIONS = ("relu", "tanh", "erf", "sign")
+_FUNCTIONS: dict[str, Callable[[Floats], Floats]] = {
+    "relu": lambda u: np.maximum(u, 0),
+    "tanh": np.tanh,
+    "erf": erf,
+    "sign": np.sign,
+}
+ACTIVATIONS = tuple(_FUNCTIONS)
 
 
 @dataclass(frozen=True)
@@ -89,15 +98,19 @@ class Correlated(Patterns):
         Number("the power of the variance that the signal follows", -3, 3, usual=(-1, 1))
     )
 
+    # Not fields, so records leave them out. Of a user's own matrix they hold the eigenvalues.
+    matrix = cast("Floats | None", None)
+    has_chosen_levels = False  # whether ``levels`` was given, and not filled in
+
     def __post_init__(self) -> None:
         if not isinstance(self.covariance, str):
             matrix, eigenvalues = _read_covariance(self.covariance)
-            self._settle("_matrix", matrix)
+            self._settle("matrix", matrix)
             self._settle("eigenvalues", eigenvalues)
             self._settle("covariance", "eigenvalues")
         elif self.covariance == "isotropic" and self.eigenvalues is not None:
             self._settle("covariance", "eigenvalues")
-        self._settle("_has_chosen_levels", self.levels is not None)
+        self._settle("has_chosen_levels", self.levels is not None)
         own = COVARIANCES[one_of("covariance", self.covariance, COVARIANCES)]
         for owner, keys in COVARIANCES.items():
             for key in keys:
@@ -128,33 +141,19 @@ class Correlated(Patterns):
                     "Give one share for each, or none for equal shares."
                 )
 
-    @property
-    def has_chosen_levels(self) -> bool:
-        """Whether ``levels`` was given, and not filled in."""
-        return getattr(self, "_has_chosen_levels", False)
-
-    @property
-    def matrix(self) -> Floats | None:
-        """The user's own matrix. Records hold its eigenvalues alone, as they decide the theory."""
-        return getattr(self, "_matrix", None)
-
     @cached_property
     def eigensystem(self) -> tuple[Floats, Floats]:
         """The eigenvalues of `matrix`, and its eigenvectors as columns."""
-        import numpy as np
-
         assert self.matrix is not None
         return np.linalg.eigh(self.matrix)
 
     def having(self, key: str, value: object) -> Self:
         changed = super().having(key, value)
-        changed._settle("_matrix", self.matrix)
+        changed._settle("matrix", self.matrix)
         return changed
 
     def spectrum(self) -> tuple[Floats, Floats] | None:
         """The eigenvalues and their shares of the directions. None for ar1: see `ar1_at`."""
-        import numpy as np
-
         if self.correlation is not None:
             return None
         eigenvalues, shares = self.eigenvalues or (1.0,), self.shares
@@ -169,8 +168,6 @@ class Correlated(Patterns):
 
     def ar1_at(self, angle: Floats) -> Floats:
         """The eigenvalues of C_ij = correlation^|i - j|, for an angle uniform on (0, pi)."""
-        import numpy as np
-
         assert self.correlation is not None
         r = abs(self.correlation)  # its sign only reverses their order
         return np.asarray((1 - r * r) / ((1 - r) ** 2 + 4 * r * np.sin(angle / 2) ** 2))
@@ -256,10 +253,7 @@ class BinaryPatterns(Patterns):
     """
 
     name: ClassVar[str] = "binary"
-
-    @property
-    def family(self) -> Family:
-        return "binary"
+    family: ClassVar[Family] = "binary"
 
     def words(self) -> str:
         return "binary patterns"
@@ -290,6 +284,7 @@ class RandomFeatures(Patterns):
     )
     activation: str | Callable[[Any], Any] = "relu"
     name: ClassVar[str] = "random-features"
+    family: ClassVar[Family] = "random-features"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -300,12 +295,8 @@ class RandomFeatures(Patterns):
 
     def activate(self, u: Floats) -> Floats:
         """The activation itself, neither centred nor scaled."""
-        import numpy as np
-        from scipy.special import erf
-
         if isinstance(self.activation, str):
-            known: dict[str, Any] = {"tanh": np.tanh, "erf": erf, "sign": np.sign}
-            return np.asarray(known.get(self.activation, lambda u: np.maximum(u, 0))(u))
+            return _FUNCTIONS[self.activation](u)
         subject = f"The activation {function_name(self.activation)!r}"
         values: Floats = sampled(self.activation, u, subject)
         if not (finite := np.isfinite(values)).all():
@@ -316,10 +307,6 @@ class RandomFeatures(Patterns):
         return values
 
     @property
-    def family(self) -> Family:
-        return "random-features"
-
-    @property
     def weights_per_input(self) -> float:
         return self.width
 
@@ -328,8 +315,6 @@ class RandomFeatures(Patterns):
         return f"{name} random features of width {self.width:g}"
 
     def _samples(self) -> Floats:
-        import numpy as np
-
         return self.activate(np.linspace(-12, 12, 2048))
 
     def _text_of(self, key: str) -> str:
@@ -369,6 +354,7 @@ class Clusters(Correlated):
     )
     fit_intercept: bool | None = None
     name: ClassVar[str] = "clusters"
+    family: ClassVar[Family] = "clusters"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -378,10 +364,6 @@ class Clusters(Correlated):
             given = words.get(given.lower(), given)
         if given is not None:
             self._settle("fit_intercept", switch("fit_intercept", given))
-
-    @property
-    def family(self) -> Family:
-        return "clusters"
 
     @property
     def has_intercept(self) -> bool:
@@ -429,8 +411,6 @@ def _positive_list(name: str, value: Any) -> tuple[float, ...]:
 
 def _read_covariance(covariance: Any) -> tuple[Floats | None, list[float]]:
     """The matrix, if it is one and not a list, and the eigenvalues."""
-    import numpy as np
-
     try:
         matrix = np.array(covariance, dtype=float)
     except (TypeError, ValueError):

@@ -7,13 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+from numpy.random import Generator
+
 from versionspace.checks import quoted
 from versionspace.errors import InputError
 from versionspace.model.values import Number, Value, function_name, number, value_from
 
 if TYPE_CHECKING:
-    from numpy.random import Generator
-
     from versionspace.numerics.arrays import Floats
 
 
@@ -102,8 +103,6 @@ class OwnWeights(Prior):
 
     def weights(self, dimension: int, rng: Generator) -> Floats:
         """What the function draws, checked, as a new array whose largest entry has the size 1."""
-        import numpy as np
-
         arguments, keywords = self._arguments(dimension, rng)
         drawn = self.draw(*arguments, **keywords)
         try:

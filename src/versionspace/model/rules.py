@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from versionspace.checks import quoted
 from versionspace.errors import InputError
-from versionspace.model.students import KINDS, Student, StudentKind
+from versionspace.model.students import KINDS, Student, StudentKind, own_label
 from versionspace.model.values import Number, function_name
 
 _SUPPLIED = ("rng", "teacher")
@@ -87,8 +87,7 @@ class Rule(Student):
     @property
     def label(self) -> str:
         own = type(self.fit).__name__ if self.is_estimator else None
-        name = self.name or own or function_name(getattr(self.fit, "func", self.fit))
-        return f"custom-{name}" if name in KINDS and KINDS[name].is_named else name
+        return own_label(self.name or own or function_name(getattr(self.fit, "func", self.fit)))
 
     @property
     def is_estimator(self) -> bool:

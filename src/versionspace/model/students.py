@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import Any, Literal, Self, cast
 
+import numpy as np
+
 from versionspace.checks import one_of, quoted, switch
 from versionspace.errors import InputError
 from versionspace.model.values import Number, Parametrized, function_name, number, sampled
@@ -17,12 +19,7 @@ STARTS = ("zero", "random")
 PENALTY_RANGE = (1e-6, 1e6)
 LEAST_PENALTY = 1e-12  # above 0; further down, the quadrature of the logistic loss fails
 PENALTY = Number(
-    "the penalty",
-    0,
-    PENALTY_RANGE[1],
-    usual=(1e-4, 100),
-    is_logarithmic=True,
-    words=("best",),
+    "the penalty", 0, PENALTY_RANGE[1], usual=(1e-4, 100), is_logarithmic=True, words=("best",)
 )
 TEMPERATURE = Number("the temperature", 0, 1e3, usual=(0, 3))
 RATE = Number("the learning rate", 1e-6, 1e3, usual=(0.05, 3), is_logarithmic=True)
@@ -182,8 +179,7 @@ class Student(Parametrized):
     fit_intercept = cast(bool | None, None)
 
     def __post_init__(self) -> None:
-        for key, declared in Parametrized.numbers(self).items():
-            self._settle(key, declared.checked(key, getattr(self, key)))
+        super().__post_init__()
         if self.fit_intercept is not None:
             self._settle("fit_intercept", switch("fit_intercept", self.fit_intercept))
 
@@ -348,8 +344,6 @@ def student_named(name: str) -> Student:
 
 def loss_values(loss: Callable[[Any], Any], margins: Any) -> Any:
     """A user's loss on an array of margins. Overflow to +inf is let through; NaN is not."""
-    import numpy as np
-
     subject = f"The loss {_loss_name(loss)!r}"
 
     def guarded(margin: Any) -> Any:
@@ -374,15 +368,17 @@ def loss_values(loss: Callable[[Any], Any], margins: Any) -> Any:
     return values
 
 
-def _loss_name(loss: Callable[[Any], Any]) -> str:
-    name = function_name(loss)
+def own_label(name: str) -> str:
+    """The label of a user's function of that name, which never passes for one of the catalogue."""
     return f"custom-{name}" if name in KINDS and KINDS[name].is_named else name
+
+
+def _loss_name(loss: Callable[[Any], Any]) -> str:
+    return own_label(function_name(loss))
 
 
 def _check_convex(loss: Callable[[Any], Any]) -> None:
     """Slopes must never fall, on a fine grid near 0 and on coarser ones further out."""
-    import numpy as np
-
     for reach in (4.0, 30.0, 600.0):
         margins = np.linspace(-reach, reach, 1601)
         values = loss_values(loss, margins)

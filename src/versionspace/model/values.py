@@ -1,6 +1,7 @@
 """What the values of the model share: declared numbers, and a text form that reads back.
 
 A value is written `name`, `name:first` or `name:key=value,key=value`.
+The options use this module, so it loads NumPy only on demand: `--help` must start at once.
 """
 
 import hashlib
@@ -58,7 +59,7 @@ class Parametrized:
     """A frozen value whose declared numbers are checked as it is made."""
 
     def __post_init__(self) -> None:
-        for key, declared in self.numbers().items():
+        for key, declared in Parametrized.numbers(self).items():  # also those that no sweep has
             self._settle(key, declared.checked(key, getattr(self, key)))
 
     def numbers(self) -> dict[str, Number]:
