@@ -6,6 +6,9 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
 
 from versionspace.bounds import large_n, trees
+from versionspace.bounds.growth import Growth
+from versionspace.bounds.records import Premises
+from versionspace.bounds.table import THEOREMS
 from versionspace.model.machines import Machine
 from versionspace.model.problem import Problem
 from versionspace.model.routes import EVERY_FAMILY, EVERY_TEACHER, Support
@@ -86,20 +89,14 @@ class BoundKind:
 
     def at_size(self, examples: int, weights: int, vc_ratio: float, delta: float) -> float | None:
         """Its ``theorem`` for a student with no training error; None where that does not apply."""
-        from versionspace.bounds.growth import Growth
-        from versionspace.bounds.records import Premises
-        from versionspace.bounds.table import THEOREMS
-
         theorem = next(each for each in THEOREMS if each.name == self.theorem)
         growth = Growth("sauer", max(1, math.ceil(round(vc_ratio * weights, 12))))
         if self.units > 1:
             growth = Growth("sauer", math.ceil(weights / self.units), int(self.units))
         premises = Premises("growth", math.log(delta), growth=growth)
-        return (
-            theorem.limits(premises, examples, 0).upper
-            if theorem.applies(premises, examples)
-            else None
-        )
+        if not theorem.applies(premises, examples):
+            return None
+        return theorem.limits(premises, examples, 0).upper
 
 
 def own_vc_ratio(machine: Machine) -> float:

@@ -9,7 +9,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from versionspace import progress
-from versionspace.answer import Answer, OnFailure
+from versionspace.answer import Answer
 from versionspace.display.drawing import draw_on_new_axes
 from versionspace.display.exports import to_csv
 from versionspace.display.pages import reproduce_report
@@ -21,6 +21,7 @@ from versionspace.options import Option, Text
 from versionspace.papers import engel_fink_claims, opper_claims
 from versionspace.papers.claims import COLUMNS
 from versionspace.papers.figures import FIGURES
+from versionspace.papers.sheet import Sheet
 from versionspace.result import Result
 from versionspace.result_data import METHOD_COLUMNS, frame
 from versionspace.verbs.request import OnFailureOption, VerbRequest, function_of
@@ -72,45 +73,42 @@ class ReproduceRequest(VerbRequest):
     on_failure: OnFailureOption = "raise"
 
     def run(self) -> Result:
-        return _reproduce(self.folder, self.on_failure)
+        home = _made(as_path(self.folder))
+        files = OutputFolder(home)
+        files.check("report.html")
+        files.check("claims.csv")
+        papers = (engel_fink_claims, opper_claims)
+        rows, figures, pictures = [], [], {}
+        with progress.task("reproduce", len(papers) + len(FIGURES)):
+            for paper in papers:
+                rows += [claim.row(paper.PAPER) for claim in paper.claims()]
+                progress.advance()
+            for make in FIGURES:
+                sheet = make()
+                pictures[sheet.name] = _png(sheet)
+                files.write(f"{sheet.name}.png", pictures[sheet.name])
+                files.write(f"{sheet.name}.csv", to_csv(sheet.data()).encode())
+                figures.append({"name": sheet.name, "title": sheet.title, "caption": sheet.caption})
+                progress.advance()
+        table = frame(rows, COLUMNS)
+        methods = [{"name": key, "references": key} for key in ("engel1993", "opper1994")]
+        details = {
+            "figures": frame(figures, {"name": str, "title": str, "caption": str}),
+            "methods": frame(methods, METHOD_COLUMNS),
+        }
+        files.write("claims.csv", to_csv(table).encode())
+        answer = Answer({"folder": home}, table, details, [Note(text) for text in _NOTES])
+        # The page leaves the folder out: it is passed on, and the path is the user's own affair.
+        shared = replace(answer.result("reproduce", "flag"), parameters={})
+        files.write("report.html", html_page(shared, reproduce_report(shared, pictures)).encode())
+        return answer.result(self.verb, self.on_failure)
 
 
-reproduce = function_of(ReproduceRequest)
-
-
-def _reproduce(folder: PathLike, on_failure: OnFailure) -> Result:
-    home = _made(as_path(folder))
-    files = OutputFolder(home)
-    files.check("report.html")
-    files.check("claims.csv")
-    papers = (engel_fink_claims, opper_claims)
-    rows, figures, pictures = [], [], {}
-    with progress.task("reproduce", len(papers) + len(FIGURES)):
-        for paper in papers:
-            rows += [claim.row(paper.PAPER) for claim in paper.claims()]
-            progress.advance()
-        for make in FIGURES:
-            sheet = make()
-            draw_on_new_axes(sheet.figure(), canvas=(canvas := Figure(dpi=200)))
-            # In one pass, where `savefig` would go through the figure twice.
-            FigureCanvasAgg(canvas).print_png(picture := io.BytesIO())  # type: ignore[no-untyped-call]
-            pictures[sheet.name] = picture.getvalue()
-            files.write(f"{sheet.name}.png", pictures[sheet.name])
-            files.write(f"{sheet.name}.csv", to_csv(sheet.data()).encode())
-            figures.append({"name": sheet.name, "title": sheet.title, "caption": sheet.caption})
-            progress.advance()
-    table = frame(rows, COLUMNS)
-    methods = [{"name": key, "references": key} for key in ("engel1993", "opper1994")]
-    details = {
-        "figures": frame(figures, {"name": str, "title": str, "caption": str}),
-        "methods": frame(methods, METHOD_COLUMNS),
-    }
-    files.write("claims.csv", to_csv(table).encode())
-    answer = Answer({"folder": home}, table, details, [Note(text) for text in _NOTES])
-    # The page leaves the folder out: it is passed on, and the path is the user's own affair.
-    shared = replace(answer.result("reproduce", "flag"), parameters={})
-    files.write("report.html", html_page(shared, reproduce_report(shared, pictures)).encode())
-    return answer.result("reproduce", on_failure)
+def _png(sheet: Sheet) -> bytes:
+    draw_on_new_axes(sheet.figure(), canvas=(canvas := Figure(dpi=200)))
+    # In one pass, where `savefig` would go through the figure twice.
+    FigureCanvasAgg(canvas).print_png(picture := io.BytesIO())  # type: ignore[no-untyped-call]
+    return picture.getvalue()
 
 
 def _made(folder: Path) -> Path:
@@ -121,3 +119,6 @@ def _made(folder: Path) -> Path:
             f"Cannot make the folder {folder}: {error.strerror}. Choose another `folder`."
         ) from error
     return folder
+
+
+reproduce = function_of(ReproduceRequest)
