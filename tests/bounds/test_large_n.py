@@ -19,7 +19,9 @@ def test_eqs_9_39_and_50_as_the_paper_writes_them(alpha):
 @pytest.mark.parametrize("alpha", [0.1, 0.3, 0.4, 0.5, 0.8, 3])
 def test_the_limit_of_sauer_s_sum_on_both_branches(alpha):
     examples, dimension = round(alpha * 4000), 2000
-    total = sum(math.comb(2 * examples, i) for i in range(dimension + 1))
+    total, choices = 0, 1
+    for i in range(dimension + 1):  # choices is C(2 examples, i)
+        total, choices = total + choices, choices * (2 * examples - i) // (i + 1)
     assert large_n.vc_gap(alpha, 0.5) ** 2 == pytest.approx(math.log(total) / examples, abs=2e-3)
 
 

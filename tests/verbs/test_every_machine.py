@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import ClassVar
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from versionspace.model.patterns import PATTERNS
 from versionspace.model.problem import problem_from
 from versionspace.model.students import KINDS, student_named
 from versionspace.model.values import example_of
+from versionspace.theory import solve
 from versionspace.theory.routes import CURVES
 from versionspace.verbs.problem_request import subjects
 
@@ -69,8 +71,19 @@ def ask(verb, problem, **options):
 
 
 @cache
+def solved_once(request, alphas, solver=solve.curves):
+    return solver([(request, alphas)])[0]
+
+
+def sharing_curves():
+    """Within this, a comparison takes the curves that `curve` has solved."""
+    return patch.object(solve, "curves", lambda jobs: [solved_once(r, (*a,)) for r, a in jobs])
+
+
+@cache
 def curves(problem):
-    return ask(vs.curve, problem, student=students(problem)).table
+    with sharing_curves():
+        return ask(vs.curve, problem, student=students(problem)).table
 
 
 def solved(problem):
@@ -160,7 +173,8 @@ def test_students_keep_their_order(problem):
 @every_problem
 def test_no_student_breaks_its_bound(problem):
     typical = {"only": True, "student": "gibbs", "series": "gibbs-bound"}
-    result = ask(vs.compare, problem, **(typical if is_wide(problem) else {}))
+    with sharing_curves():
+        result = ask(vs.compare, problem, **(typical if is_wide(problem) else {}))
     rows = result.table  # the bounds on errors are about the test error
     is_kept = (rows["series"] == "worst-gap") | rows["test_error"].isna()
     rows = rows.assign(value=rows["value"].where(is_kept, rows["test_error"]))
