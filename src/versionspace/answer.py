@@ -1,15 +1,26 @@
 """What a verb's run answers, and the last step: build the Result, and fail loudly if a row did."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from versionspace.errors import ConvergenceError
 from versionspace.notes import Note
 from versionspace.result import Result
-from versionspace.result_data import Part, as_frame, frame
+from versionspace.result_data import (
+    METHOD_COLUMNS,
+    Columns,
+    Part,
+    Rows,
+    as_frame,
+    frame,
+    stack_parts,
+)
 
 OnFailure = Literal["raise", "flag"]
+
+_WEAKEST_FIRST = ("approximation", "replica", "proved")
 
 
 @dataclass(frozen=True)
@@ -47,3 +58,49 @@ class Answer:
             if levels.get(note.text, "detail") == "detail":
                 levels[note.text] = note.level
         return [{"text": text, "level": level} for text, level in levels.items()]
+
+
+def swept_answer(
+    verb: str,
+    over: Mapping[str, Sequence[Any]],
+    keys: Columns,
+    answers: Sequence[tuple[Mapping[str, Any], Answer]],
+) -> Answer:
+    """The answers one below the other, each row marked with its setting's values of the ``keys``.
+
+    Of the notes on one topic, and of the summaries, it keeps the first.
+    """
+    details: dict[str, Part] = {}
+    for name in dict.fromkeys(name for _, each in answers for name in each.details):
+        parts = [(setting, each.details[name]) for setting, each in answers if name in each.details]
+        details[name] = stack_parts(keys, parts)
+    if "series" in details:  # this and the methods describe names, and not settings
+        series = as_frame(details["series"]).drop(columns=[*keys])
+        details["series"] = series.drop_duplicates("series", ignore_index=True)
+    if "methods" in details:
+        methods = _weakest_methods(as_frame(details["methods"]).to_dict("records"))
+        details["methods"] = Rows(METHOD_COLUMNS, methods)
+    notes: dict[object, Note] = {}
+    for _, each in answers:
+        for note in each.notes:
+            notes.setdefault(note.topic or note, note)
+
+    first = answers[0][1]
+    parameters = {**first.parameters, "verb": verb, "over": over}
+    parameters |= {name: over[name] for name in keys.keys() & parameters.keys()}
+    table = as_frame(stack_parts(keys, [(setting, each.table) for setting, each in answers]))
+    return Answer(parameters, table, details, [*notes.values()], first.summary)
+
+
+def _weakest_methods(methods: Iterable[Mapping[Any, Any]]) -> list[dict[str, str]]:
+    """One row a name, from those of several problems: its least rigour, and all its references."""
+    by_name = defaultdict(list)
+    for row in methods:
+        by_name[row["name"]].append(row)
+    merged = []
+    for name, rows in by_name.items():
+        rigours = [row["rigour"] for row in rows]
+        rigour = next((each for each in _WEAKEST_FIRST if each in rigours), rigours[0])
+        cited = dict.fromkeys(key for row in rows for key in row["references"].split(",") if key)
+        merged.append({"name": name, "rigour": rigour, "references": ",".join(cited)})
+    return merged

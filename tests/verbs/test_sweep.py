@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -127,3 +128,32 @@ def test_a_swept_comparison_opens_with_the_student_added():
     options = {"student": "hebb", "selection": "hard:0.5", "alpha": 1}
     result = vs.sweep(vs.compare, SPHERICAL, over={"keep": [0.2, 0.5]}, **options)
     assert result.details["summary"]["text"][0].startswith("At alpha = 1, the error of hebb runs")
+
+
+def test_a_swept_comparison_opens_with_a_rule_that_has_no_theory():
+    def powered(patterns, labels, power=1.0):
+        return np.sign(labels @ patterns) * abs(labels @ patterns) ** power
+
+    options = {"alpha": [1, 5], "dimension": 10, "trials": 3, "over": {"power": [1, 1.1]}}
+    for students in (powered, [powered, "hebb"], ["hebb", powered]):
+        result = vs.sweep(vs.compare, SPHERICAL, students, only=True, **options)
+        (sentence,) = result.details["summary"]["text"]  # the standard errors allow no winner
+        assert "dimension = 10, the error of powered runs from" in sentence
+
+
+def test_a_map_s_transition_is_at_the_temperature_of_its_student():
+    def lines(student, **options):
+        over = {"alpha": [1, 2], "label_noise": [0.02]}
+        found = vs.sweep(vs.curve, "ising", student, over=over, **options).details["boundaries"]
+        return dict(zip(found["name"], found["alpha"], strict=True))
+
+    jumps = vs.curve("ising", "gibbs:0.3", alpha=1, label_noise=0.02).details["jumps"]
+    assert lines("gibbs:0.3") == lines("gibbs", temperature=0.3)
+    assert lines("gibbs:0.3")["transition"] == pytest.approx(jumps["alpha"].iloc[-1])
+    assert lines("gibbs:0.3,gibbs:0.1").keys() == {"separability"}
+
+
+def test_a_student_keeps_its_own_temperature_along_a_sweep():
+    options = {"student": "gibbs:0,annealed", "temperature": 0.5, "alpha": 1}
+    result = vs.sweep(vs.curve, "ising", over={"label_noise": [0]}, **options)
+    assert_rows(result.table, vs.curve("ising", **options))

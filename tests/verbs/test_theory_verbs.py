@@ -172,7 +172,7 @@ def test_no_bound_stands_beside_a_rule_that_is_no_perceptron():
     def nearest(patterns, labels):
         return lambda fresh: labels[(fresh @ patterns.T).argmax(axis=1)]
 
-    options = {"alpha": 2, "dimension": 5, "trials": 2}
+    options = {"alpha": 2, "dimension": 5, "trials": 2, "effort": 0.01}
     result = vs.compare(SPHERICAL, student=nearest, **options)
     assert not result.table["series"].str.contains("bound").any()
     assert "No bound on this machine covers nearest" in " ".join(result.details["summary"]["text"])
@@ -249,3 +249,15 @@ def test_separability_is_said_to_be_through_the_origin_where_an_intercept_fits_m
     )
     widest = vs.curve(machine, "max-margin", channel=channel, alpha=50)
     assert widest.table["train_error"][0] == 0
+
+
+def test_a_bound_that_is_vacuous_at_every_alpha_is_not_called_tight():
+    told = summary(vs.ParityMachine(math.inf), alpha=10)
+    assert "which says nothing" in told
+    assert "tight" not in told
+
+
+def test_a_comparison_checks_a_student_with_all_its_settings():
+    options = {"student": "online-squared:2.5", "decay": 1, "alpha": 1}
+    compared = vs.compare(SPHERICAL, only=True, **options).table["value"]
+    assert compared.tolist() == vs.curve(SPHERICAL, **options).table["error"].tolist()

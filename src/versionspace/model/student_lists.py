@@ -48,7 +48,6 @@ def student_list(
         student, fixed = _student_from(item, names)
         for key in settings.keys() & set(student.keys) - fixed:
             student = student.having(key, settings[key])
-        student.check()
         used |= {key for key, value in student.settings().items() if settings.get(key) == value}
         if student not in students:
             students.append(student)
@@ -93,7 +92,7 @@ def _student_from(item: Any, names: Sequence[str]) -> tuple[Student, set[str]]:
     """The student, and the keys that the item itself has set."""
     student = item if isinstance(item, Student) else rule_from(item)
     if student is not None:
-        return student, {key for key, value in student.settings().items() if _is_set(key, value)}
+        return student, {key for key, value in student.settings().items() if value is not None}
     name, colon, rest = item.strip().partition(":") if isinstance(item, str) else ("", "", "")
     student = student_named(_NAMES.get(name) or one_of("student", name or item, names))
     fixed = set()
@@ -109,10 +108,6 @@ def _student_from(item: Any, names: Sequence[str]) -> tuple[Student, set[str]]:
         student = student.having(key, {"true": True, "false": False}.get(value.lower(), value))
         fixed.add(key)
     return student, fixed
-
-
-def _is_set(key: str, value: object) -> bool:
-    return value is not None and (key, value) != ("temperature", 0)
 
 
 def _short(value: object) -> str:

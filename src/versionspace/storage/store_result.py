@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from versionspace.answer import Answer
+from versionspace.answer import Answer, swept_answer
 from versionspace.errors import InputError
 from versionspace.model.problem import Problem
 from versionspace.model.selections import Selection, selection_from
@@ -14,7 +14,6 @@ from versionspace.model.students import KINDS, Student, student_named
 from versionspace.model.values import keys_of
 from versionspace.notes import Note
 from versionspace.result import Result
-from versionspace.result_data import as_frame, stack_parts
 from versionspace.simulation.plan import PlannedRow, StudentKey
 from versionspace.simulation.run import TrialLog
 from versionspace.simulation.tables import Simulated, tabulate
@@ -29,7 +28,6 @@ from versionspace.text import counted, joined
 
 # Runs that agree in these are shown in one table.
 _SHARED = (*PROBLEM_KEYS, "per", "seed")
-_ABOUT_NAMES = ("series", "methods")  # the details that are the same along a sweep
 
 
 def store_result(path: Path) -> Result:
@@ -119,23 +117,9 @@ def _sweep(settings: Sequence[StoredSetting], answers: Sequence[Answer]) -> Answ
     over = _varied_values(numbers)
     keys = {name: _column_type(values) for name, values in over.items()}
     marks = [{name: each[name] for name in over} for each in numbers]
-    pairs = list(zip(marks, answers, strict=True))
-    fullest = max(answers, key=lambda each: len(as_frame(each.details["methods"])))
-    details = {
-        name: fullest.details[name]
-        if name in _ABOUT_NAMES
-        else stack_parts(keys, [(mark, a.details[name]) for mark, a in pairs if name in a.details])
-        for name in dict.fromkeys(name for each in answers for name in each.details)
-    }
-    parameters = dict(settings[0].parameters)
-    parameters |= {name: over[name] for name in over.keys() & parameters.keys()}
-    return Answer(
-        parameters | {"verb": "simulate", "over": over},
-        stack_parts(keys, [(mark, each.table) for mark, each in pairs]),
-        details,
-        [note for each in answers for note in each.notes],
-        [f"The store holds a sweep over {joined([*over])}, with {counted(len(marks), 'setting')}."],
-    )
+    answer = swept_answer("simulate", over, keys, list(zip(marks, answers, strict=True)))
+    told = f"The store holds a sweep over {joined([*over])}, with {counted(len(marks), 'setting')}."
+    return replace(answer, summary=[told])
 
 
 def _sweepable_values(settings: Sequence[StoredSetting]) -> list[Mapping[str, Any]]:

@@ -43,13 +43,6 @@ class AuditRequest(TableRequest):
         ``learning_curve``, ``plane``, ``common_point``, ``columns``, ``methods``,
         ``methods_paragraph`` and ``notes``, with their ``level``.
 
-    Raises
-    ------
-    InputError
-        For a request that cannot be met as given.
-    ConvergenceError
-        If some row failed. Its ``result`` holds all rows.
-
     Examples
     --------
     >>> sizes = [[1.1], [1.4], [0.9], [1.3], [3.2], [2.8], [3.1], [3.5]]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 from versionspace import progress
 from versionspace.answer import Answer
@@ -56,11 +56,6 @@ class BoundRequest(ClassRequest):
         exact probability that a rule whose error is `chance` makes so few mistakes.
         Details ``summary``.
 
-    Raises
-    ------
-    InputError
-        For a request that cannot be met as given.
-
     See Also
     --------
     sample_size : The examples that a target error needs.
@@ -72,7 +67,7 @@ class BoundRequest(ClassRequest):
     [0.4556, 0.0207]
     """
 
-    verb: ClassVar[str] = "bound"
+    verb = "bound"
 
     examples: Annotated[
         Numbers,

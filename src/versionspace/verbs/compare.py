@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from versionspace.answer import Answer
 from versionspace.bounds.series import BOUNDS, own_vc_ratio
 from versionspace.checks import one_of, unused
-from versionspace.errors import InputError
-from versionspace.model.routes import routes_for
 from versionspace.model.student_lists import (
     Students,
     student_items,
@@ -19,16 +17,16 @@ from versionspace.model.student_lists import (
 )
 from versionspace.model.students import KINDS, Student
 from versionspace.model.values import Number
-from versionspace.notes import Note
 from versionspace.number_lists import Numbers, check_row_count
 from versionspace.options import Option, Switch, Text
 from versionspace.result_data import METHOD_COLUMNS, Columns, Part, Rows, as_frame
 from versionspace.text import joined
 from versionspace.theory import solve
-from versionspace.theory.records import Curve, Request, TheoryRoute
-from versionspace.theory.routes import BOUND_CURVES, CURVES
+from versionspace.theory.records import Curve, Request
+from versionspace.theory.routes import CURVES
 from versionspace.verbs import replica
-from versionspace.verbs.conclusion import conclusion
+from versionspace.verbs.conclusion import Conclusion
+from versionspace.verbs.lineup import bound_notes, line_up, usual_names
 from versionspace.verbs.problem_request import (
     DIMENSIONS,
     SIMULATED_ALPHAS,
@@ -40,7 +38,7 @@ from versionspace.verbs.problem_request import (
     subjects,
 )
 from versionspace.verbs.request import DELTA, function_of
-from versionspace.verbs.series import BoundSeries, Record, Series, SeriesRows, StudentSeries
+from versionspace.verbs.series import BoundSeries, Record, Series, StudentSeries
 
 if TYPE_CHECKING:
     from versionspace.verbs.simulate import SimulateRequest
@@ -69,7 +67,6 @@ _JUMP_COLUMNS: Columns = {
 }
 # A simulation at each of the default's 40 alphas would take hours.
 _USUAL_SIMULATED_ALPHAS = "0.5,1,2,5,10"
-_DENSE_BOUNDS = ("vc-bound", "vc-bound-consistent")
 
 
 @dataclass(frozen=True)
@@ -94,7 +91,8 @@ class CompareRequest(TrialOptions, StudentRequest):
     [0.251, 0.105]
     """
 
-    verb: ClassVar[str] = "compare"
+    verb = "compare"
+    columns = _COLUMNS
 
     _: KW_ONLY
     student: Annotated[
@@ -135,11 +133,9 @@ class CompareRequest(TrialOptions, StudentRequest):
         check_row_count(
             len(self.alphas) * len(self.dimensions or [0]), "Ask for fewer alphas or dimensions."
         )
-        names = [each.name for each in self.compared]
-        if clash := next((name for name in names if names.count(name) > 1), None):
-            raise InputError(f"Two series are called {clash}. Give your rule another name.")
+        routes = [route for each in self.compared for route in each.routes]
         if self.rsb is not None:
-            replica.check_used("rsb", self._theory_routes(), CURVES)
+            replica.check_used("rsb", routes, CURVES)
         if self.simulation is None:
             for name in (*self.given(TrialOptions), "delta", "simulated_alpha"):
                 if getattr(self, name) is not None:
@@ -171,13 +167,7 @@ class CompareRequest(TrialOptions, StudentRequest):
 
     @property
     def _usual_names(self) -> tuple[str, ...]:
-        """The series shown unasked. Beside a bound for sparse planes, no dense student is."""
-        if self.only:
-            return ()
-        if any(BOUNDS[name].as_sparse_as == "teacher" for name in self._asked_bounds):
-            return _DENSE_BOUNDS
-        usual = self.problem.machine.usual_series
-        return (*usual, "vc-bound-kept") if self.problem.keeps_a_share else usual
+        return () if self.only else usual_names(self.problem, self._asked_bounds)
 
     @cached_property
     def _own_students(self) -> list[Student]:
@@ -199,46 +189,12 @@ class CompareRequest(TrialOptions, StudentRequest):
 
     @cached_property
     def compared(self) -> list[Series]:
-        """The usual series in the machine's order, then the bounds and the students asked for."""
-        solved = subjects(CURVES, self.problem.machine.name)
+        question = Request(self.problem, rsb=self.rsb)
         students = [
-            StudentSeries(label, each, each in self._own_students, each.kind.name in solved)
+            StudentSeries(label, replace(question, student=each), each in self._own_students)
             for label, each in zip(student_labels(self.students), self.students, strict=True)
         ]
-        series: list[Series] = []
-        for name in dict.fromkeys((*self._usual_names, *self._asked_bounds)):
-            if name in BOUNDS:
-                series.append(self._bound_series(name))
-            else:
-                series += [each for each in students if each.student.kind is KINDS[name]]
-        for student in (each for each in students if each not in series):
-            own = f"{student.student.kind.name}-bound"
-            if own in BOUNDS and not self.only and all(own != each.name for each in series):
-                series.append(self._bound_series(own))
-            series.append(student)
-        if any(isinstance(s, BoundSeries) and s.kind.is_on_kept and not s.refusal for s in series):
-            series += [replace(each, is_on_kept=True) for each in students if each.fits_all]
-        if not series:
-            raise InputError(
-                "With `only`, nothing is left to compare. Name a `student` or a `series`."
-            )
-        return series
-
-    def _bound_series(self, name: str) -> BoundSeries:
-        problem = self.problem
-        kind = BOUNDS[name].for_machine(problem.machine, self.vc_ratio)
-        covered = next((s for s in self.students if s.kind.name == kind.covers), None)
-        refusal = kind.refusal(problem, covered)
-        if kind.as_sparse_as == "teacher" and self.students and not refusal:
-            refusal = (
-                f"{name} holds only for planes as sparse as the teacher, so ask for it with no "
-                "`student`. An L1 rule has the bound for its own sparsity."
-            )
-        return BoundSeries(kind, problem, self._vc_ratio, name in self._asked_bounds, refusal)
-
-    @property
-    def _vc_ratio(self) -> float:
-        return self.vc_ratio or own_vc_ratio(self.problem.machine)
+        return line_up(question, self._usual_names, self._asked_bounds, students, self.vc_ratio)
 
     @cached_property
     def simulation(self) -> "SimulateRequest | None":
@@ -265,17 +221,13 @@ class CompareRequest(TrialOptions, StudentRequest):
     def parameters(self) -> dict[str, Any]:
         parameters = self.problem.record() | students_record(self.students)
         parameters |= {"alpha": self.alphas, "alpha_given": self.alpha is not None, "rsb": self.rsb}
-        parameters["vc_ratio"] = self._vc_ratio
+        parameters["vc_ratio"] = self.vc_ratio or own_vc_ratio(self.problem.machine)
         if self.simulation:
             simulated = self.simulation.parameters
             parameters |= {key: simulated[key] for key in ("dimension", "trials", "seed", "effort")}
             parameters["simulated_alpha"] = simulated["alpha"]
             parameters["delta"] = self.value_of("delta") if self._finite_bounds else None
         return parameters
-
-    @property
-    def columns(self) -> Columns:
-        return _COLUMNS
 
     @property
     def points(self) -> int:
@@ -287,7 +239,7 @@ class CompareRequest(TrialOptions, StudentRequest):
 
     @classmethod
     def answers(cls, requests: Sequence[Self]) -> list[Answer]:
-        jobs = [(each._question(s), each.alphas) for each in requests for s in each._theory_series]
+        jobs = [(s.question, each.alphas) for each in requests for s in each._theory_series]
         solved = iter(solve.curves(jobs))
         curves = [
             {series.label: next(solved) for series in each._theory_series} for each in requests
@@ -303,7 +255,7 @@ class CompareRequest(TrialOptions, StudentRequest):
 
     @property
     def _theory_series(self) -> list[StudentSeries]:
-        return [each for each in self._student_series if each.has_theory]
+        return [each for each in self._student_series if each.routes]
 
     @property
     def _simulated_series(self) -> list[StudentSeries]:
@@ -317,23 +269,12 @@ class CompareRequest(TrialOptions, StudentRequest):
             each for each in self.compared if isinstance(each, BoundSeries) and each.kind.theorem
         ]
 
-    def _question(self, series: StudentSeries) -> Request:
-        return Request(self.problem, series.student, self.rsb)
-
-    def _theory_routes(self) -> Iterator[TheoryRoute]:
-        machine = self.problem.machine.name
-        for each in self.compared:
-            if isinstance(each, BoundSeries):
-                yield from routes_for(BOUND_CURVES, machine, each.name)
-            else:
-                yield from routes_for(CURVES, machine, each.student.kind.name)
-
     def _answer(self, curves: dict[str, Curve], simulated: Answer | None) -> Answer:
         trials = self._simulated_rows(simulated) if simulated else []
         compared = self.compared
         if uncovered := self._rules_without_weights(trials):
             compared = [s for s in compared if s.is_asked or not isinstance(s, BoundSeries)]
-        found = [self._theory_rows(series, curves) for series in compared]
+        found = [series.in_theory(self.alphas, curves) for series in compared]
         rows = [row for each in found for row in each.rows]
         rows += [*self._finite_bound_rows(compared), *trials]
 
@@ -347,34 +288,21 @@ class CompareRequest(TrialOptions, StudentRequest):
         for series, each in zip(compared, found, strict=True):
             matters = series.is_asked or any(row["status"] != "unsupported" for row in each.rows)
             notes += [note if matters else note._replace(level="detail") for note in each.notes]
-        notes += [*self._caveats(compared), *self.problem.intercept_notes(self.students)]
+        notes += bound_notes(self.problem, compared)
+        notes += self.problem.intercept_notes(self.students)
         if simulated:
             details["simulation"] = simulated.table
             if "extrapolation" in simulated.details:
                 details["extrapolation"] = simulated.details["extrapolation"]
             notes += simulated.notes
 
-        summary = conclusion(self.problem, compared, rows, self.rsb)
+        summary = Conclusion(Request(self.problem, rsb=self.rsb), compared, rows).sentences()
         if uncovered:
             names = joined(uncovered)
             summary.insert(
                 1, f"No bound on this machine covers {names}: it predicts by other means."
             )
         return Answer(self.parameters, Rows(_COLUMNS, rows), details, notes, summary)
-
-    def _theory_rows(self, series: Series, curves: dict[str, Curve]) -> SeriesRows:
-        """The series for infinite N. ``curves`` has each student's, by its label."""
-        if isinstance(series, StudentSeries):
-            if not series.has_theory:
-                return SeriesRows()
-            return series.from_curve(self.alphas, self._question(series), curves[series.label])
-        if series.kind.as_sparse_as == "student" and not series.refusal:
-            covered = (s for s in self._theory_series if s.student.kind.name == series.kind.covers)
-            return series.from_students(self.alphas, [curves[each.label] for each in covered])
-        if series.refusal or series.kind.formula:
-            return series.from_formula(self.alphas)
-        points = solve.bound(Request(self.problem, rsb=self.rsb), series.name, self.alphas)
-        return series.from_points(self.alphas, points)
 
     def _finite_bound_rows(self, compared: Sequence[Series]) -> Iterator[Record]:
         has_intercept = any(map(self.problem.fits_intercept, self.students))
@@ -389,7 +317,7 @@ class CompareRequest(TrialOptions, StudentRequest):
         own_labels = (each.label for each in self._simulated_series)
         labels = dict(zip(simulated.parameters["student"], own_labels, strict=True))
         return [
-            series.simulated_row(row)
+            series.row(row)
             for row in as_frame(simulated.table).to_dict("records")
             for series in self.compared
             if isinstance(series, StudentSeries) and series.label == labels[row["student"]]
@@ -400,30 +328,6 @@ class CompareRequest(TrialOptions, StudentRequest):
         rules = {each.name for each in self._student_series if each.student.kind is KINDS["rule"]}
         counted = (row["series"] for row in rows if str(row["method"]) == "sampled")
         return [name for name in dict.fromkeys(counted) if name in rules]
-
-    def _caveats(self, compared: Sequence[Series]) -> Iterator[Note]:
-        bounds = [s.kind for s in compared if isinstance(s, BoundSeries) and not s.refusal]
-        if not bounds:
-            return
-        is_sparse = self.problem.teacher.family == "sparse" and not self.problem.keeps_a_share
-        if is_sparse and not any(each.as_sparse_as for each in bounds):
-            yield Note(
-                "These bounds are for dense planes. An L1 `student` brings the bound for its own "
-                "sparsity, and the `series` vc-bound-sparse is that for the teacher's."
-            )
-        if self.vc_ratio and self.vc_ratio < (own := own_vc_ratio(self.problem.machine)):
-            yield Note(
-                f"This machine's VC dimension per weight is known only to be at most {own:.6g}. "
-                f"The bounds for `vc_ratio` {self.vc_ratio:g} are not guaranteed for it.",
-                "warning",
-                topic="vc_ratio",
-            )
-        if self.problem.channel.flip_rate != 0:
-            yield Note(
-                "The bounds and the gap are about test_error, against labels like those of the "
-                "examples. In the table a student's value is its error against the clean label.",
-                "detail",
-            )
 
 
 compare = function_of(CompareRequest)

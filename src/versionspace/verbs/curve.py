@@ -1,26 +1,29 @@
 """How does a student do as alpha grows?"""
 
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 from versionspace.answer import Answer
 from versionspace.errors import InputError
 from versionspace.model.problem import Problem
 from versionspace.model.routes import routes_for
 from versionspace.model.student_lists import Students, student_labels, students_record
+from versionspace.model.students import Student
 from versionspace.number_lists import Numbers, check_row_count
 from versionspace.options import Choice, Option
-from versionspace.result_data import KEY_COLUMNS, METHOD_COLUMNS, Columns, Rows
+from versionspace.result_data import KEY_COLUMNS, METHOD_COLUMNS, QUANTITY_WORDS, Columns, Rows
+from versionspace.text import joined, spelt
 from versionspace.theory import scaling, solve
 from versionspace.theory.records import Curve, Jump, Request
 from versionspace.theory.routes import CURVES
 from versionspace.verbs import replica, scaling_law
 from versionspace.verbs.problem_request import StudentRequest, student_option, subjects
+from versionspace.verbs.replica import NO_VALUE, SOLVED, Record, value_text
 from versionspace.verbs.request import function_of
-from versionspace.verbs.summaries import curve_summary
 
 _KEYS = KEY_COLUMNS["curve"]
 _VALUES = ("error", "test_error", "train_error", "gap", "overlap")
@@ -47,13 +50,6 @@ class CurveRequest(StudentRequest):
         Details ``summary``, ``series``, ``jumps``,
         ``order_parameter_function`` and ``methods``.
 
-    Raises
-    ------
-    InputError
-        For a request that cannot be met as given.
-    ConvergenceError
-        If some row failed. Its ``result`` holds all rows.
-
     Examples
     --------
     >>> result = vs.curve(vs.SphericalPerceptron(), ["gibbs", "hebb"], alpha=5)
@@ -61,7 +57,7 @@ class CurveRequest(StudentRequest):
     [0.118, 0.163]
     """
 
-    verb: ClassVar[str] = "curve"
+    verb = "curve"
 
     student: Annotated[Students, student_option("One or more, with commas.", CURVES)] = "gibbs"
     _: KW_ONLY
@@ -167,13 +163,42 @@ class CurveRequest(StudentRequest):
             "methods": Rows(METHOD_COLUMNS, methods),
         }
         rows = [key | replica.point_row(point, columns) for key, point in points]
-        summary = curve_summary(self.problem, students, rows)
+        summary = _summary(self.problem, students, rows)
         if self.examples is not None:
             for row, examples in zip(rows, itertools.cycle(self.value_of("examples"))):
                 row["examples"] = examples
             summary = [*scaling_law.sentences(rows)] or summary
             notes += scaling_law.notes(self.problem, self.value_of("examples"))
         return Answer(self.parameters, Rows(columns, rows), details, notes, summary)
+
+
+def _summary(
+    problem: Problem, students: Mapping[str, Student], rows: Sequence[Record]
+) -> list[str]:
+    """Each student's error, or the worst one's gap, at the largest alpha at which it has one."""
+    own = {label: [row for row in rows if row["student"] == label] for label in students}
+    solved = {
+        label: [row for row in each if row["status"] in SOLVED] for label, each in own.items()
+    }
+    last = {
+        label: max(each, key=lambda row: row["alpha"]) for label, each in solved.items() if each
+    }
+    alpha = max((row["alpha"] for row in last.values()), default=math.nan)
+    error = "error" if problem.channel.flip_rate == 0 else "error against the clean label"
+    clauses: dict[str, list[str]] = {}
+    for label, row in last.items():
+        if row["alpha"] == alpha:
+            quantity = students[label].kind.quantity
+            clauses.setdefault(quantity, []).append(f"{value_text(row, quantity)} for {label}")
+    words = QUANTITY_WORDS | {"error": error}
+    told = [f"the {words[key]} is {joined(each, most=4)}" for key, each in clauses.items()]
+    sentences = [f"At alpha = {spelt(alpha)}, {'; '.join(told)}."] if told else []
+    empty = [row for row in rows if row["status"] == "empty"]
+    if empty:
+        first = min(row["alpha"] for row in empty)
+        names = joined([*dict.fromkeys(row["student"] for row in empty if row["alpha"] == first)])
+        sentences.append(f"At alpha = {spelt(first)} there is no {names}; a note says why.")
+    return sentences or [NO_VALUE]
 
 
 def _jump_row(label: str, jump: Jump) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """Where are the transitions, the capacity and the asymptotes?"""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any
 
 from versionspace import progress
 from versionspace.answer import Answer
@@ -21,7 +22,6 @@ from versionspace.theory.routes import LANDMARKS
 from versionspace.verbs import replica
 from versionspace.verbs.problem_request import ProblemRequest, Temperature
 from versionspace.verbs.request import function_of
-from versionspace.verbs.summaries import landmarks_summary
 
 _MARGIN = Number("the margin", 0, 1e6, usual=(0, 2))
 _COLUMNS: Columns = {
@@ -38,6 +38,19 @@ _PER_INPUT = Note(
     "The capacity and the constants of the asymptotes count examples per weight. Every other "
     "alpha counts them per input of the teacher."
 )
+_SENTENCES = {
+    "hard-overtakes-easy": "For max-margin, hard examples beat easy ones from alpha = {:.4g} on.",
+    "capacity": "Random labels can be stored up to {:.4g} examples per weight.",
+    "transition": "Learning has a phase transition at alpha = {:.4g}.",
+    "separability": "Above alpha = {:.4g}, no student fits all the examples.",
+    "worst-gap-limit": "At large alpha, the worst student's gap falls as {:.4g}/sqrt(alpha).",
+    "gibbs-limit": "At large alpha, the typical student's error falls as {:.4g}/alpha.",
+}
+_SPARSE_SENTENCES = {
+    "hard-phase-start": "The error of bayes jumps at alpha = {:.4g}.",
+    "hard-phase-end": "Message passing (amp) catches up with it only at alpha = {:.4g}.",
+    "bayes-limit": "The error of bayes, which knows the sparse prior, falls as {:.4g}/alpha.",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +71,9 @@ class LandmarksRequest(ProblemRequest):
     1.245
     """
 
-    verb: ClassVar[str] = "landmarks"
+    verb = "landmarks"
+    columns = _COLUMNS
+    points = 1
 
     margin: Annotated[
         float | None, Option("Spherical: the margin of the capacity.", _MARGIN, default=0)
@@ -77,23 +92,10 @@ class LandmarksRequest(ProblemRequest):
         own = {"margin": self.margin, "temperature": self.temperature, "rsb": self.rsb}
         return self.problem.record() | own
 
-    @property
-    def columns(self) -> Columns:
-        return _COLUMNS
-
-    @property
-    def points(self) -> int:
-        return 1
-
     def numbers(self) -> dict[str, Number]:
         return super().numbers() | {"temperature": TEMPERATURE, "margin": _MARGIN}
 
-    @classmethod
-    def answers(cls, requests: Sequence[Self]) -> list[Answer]:
-        with progress.task("landmarks", len(requests)):
-            return [each._answer() for each in requests]
-
-    def _answer(self) -> Answer:
+    def _answer_alone(self) -> Answer:
         problem = self.problem
         student = Named("gibbs", self.temperature or 0.0)
         asked = Request(problem, student, self.rsb, margin=self.value_of("margin"))
@@ -111,7 +113,7 @@ class LandmarksRequest(ProblemRequest):
         details = {"methods": Rows(METHOD_COLUMNS, methods)}
         notes = [_RIGOUR, _PER_INPUT] if problem.per == "input" else [_RIGOUR]
         return Answer(
-            self.parameters, Rows(_COLUMNS, rows), details, notes, landmarks_summary(problem, rows)
+            self.parameters, Rows(_COLUMNS, rows), details, notes, _summary(problem, rows)
         )
 
 
@@ -144,6 +146,21 @@ def _bound_landmarks(problem: Problem, bounds: Sequence[BoundKind]) -> Iterator[
             is_alpha=True,
             is_main=False,
         )
+
+
+def _summary(problem: Problem, rows: Sequence[replica.Record]) -> list[str]:
+    """The three landmarks that say most of the problem."""
+    values = {row["name"]: row["value"] for row in rows if row["status"] == "ok"}
+    sentences = _SPARSE_SENTENCES | _SENTENCES if problem.teacher.family == "sparse" else _SENTENCES
+    if "separability-with-intercept" in values:  # the rules fit one, and so may go on fitting
+        through_origin = "Above alpha = {:.4g}, no plane through the origin fits all the examples."
+        sentences = sentences | {"separability": through_origin}
+    told = [
+        sentence.format(values[name])
+        for name, sentence in sentences.items()
+        if math.isfinite(values.get(name, math.nan))
+    ]
+    return told[:3] or ["The theory has no capacity or transition for this problem."]
 
 
 landmarks = function_of(LandmarksRequest)

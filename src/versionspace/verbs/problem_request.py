@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
+from versionspace import progress
 from versionspace.answer import Answer
 from versionspace.checks import quoted
 from versionspace.errors import InputError
@@ -124,6 +125,11 @@ class ProblemRequest(VerbRequest):
     @classmethod
     def answers(cls, requests: Sequence[Self]) -> list[Answer]:
         """An answer for each request. They differ only by `having`, so they may share work."""
+        with progress.task(cls.verb, sum(each.points for each in requests)):
+            return [each._answer_alone() for each in requests]
+
+    def _answer_alone(self) -> Answer:
+        """The answer of a verb whose requests share no work."""
         raise NotImplementedError
 
     def run(self) -> Result:
@@ -230,6 +236,7 @@ class StudentRequest(StudentSettings, ProblemRequest):
         settings = {k: v for k, v in self.given(StudentSettings).items() if v is not None}
         students = student_list(items, settings, names)
         for student in students:
+            student.check()
             if student.kind.name not in self.offered_kinds:
                 raise InputError(
                     f"The {self.problem.machine.name} machine has no student "

@@ -1,12 +1,11 @@
 """What do the students at each overlap look like?"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any
 
-from versionspace import progress
 from versionspace.answer import Answer
 from versionspace.checks import unused
 from versionspace.errors import InputError
@@ -15,14 +14,14 @@ from versionspace.model.values import Number
 from versionspace.number_lists import Numbers, check_row_count, real_list
 from versionspace.options import NumberList, Option
 from versionspace.result_data import KEY_COLUMNS, METHOD_COLUMNS, Columns, Rows
-from versionspace.text import joined
+from versionspace.text import joined, spelt
 from versionspace.theory import solve
 from versionspace.theory.records import Request
 from versionspace.theory.routes import PROFILES
 from versionspace.verbs import replica
 from versionspace.verbs.problem_request import ProblemRequest
+from versionspace.verbs.replica import NO_VALUE, SOLVED, Record, value_text
 from versionspace.verbs.request import function_of
-from versionspace.verbs.summaries import profile_summary
 
 _KEYS = KEY_COLUMNS["profile"]
 _VALUES = ("error", "test_error", "train_error", "gap", "entropy", "free_energy", "uncertainty")
@@ -48,7 +47,7 @@ class ProfileRequest(ProblemRequest):
     [0.109, 0.0]
     """
 
-    verb: ClassVar[str] = "profile"
+    verb = "profile"
 
     alpha: Annotated[
         Numbers | None, Option(replica.ALPHA_HELP, replica.ALPHAS, default="0.5,1.5,5")
@@ -121,12 +120,7 @@ class ProfileRequest(ProblemRequest):
     def points(self) -> int:
         return len(self.alphas) * len(self.questions) * len(self.overlaps)
 
-    @classmethod
-    def answers(cls, requests: Sequence[Self]) -> list[Answer]:
-        with progress.task("profile", sum(each.points for each in requests)):
-            return [each._answer() for each in requests]
-
-    def _answer(self) -> Answer:
+    def _answer_alone(self) -> Answer:
         route = solve.profile_route(self.questions[0])
         methods = replica.method_rows({"the profile": route})
         points, notes = [], replica.rigour_notes(methods)
@@ -142,7 +136,46 @@ class ProfileRequest(ProblemRequest):
         }
         columns = self.columns
         rows = [replica.point_row(point, columns) | key for key, point in points]
-        return Answer(self.parameters, Rows(columns, rows), details, notes, profile_summary(rows))
+        return Answer(self.parameters, Rows(columns, rows), details, notes, _summary(rows))
+
+
+def _summary(rows: Sequence[Record]) -> list[str]:
+    """Where the students at the largest alpha and beta fit, dominate, and have the largest gap."""
+    solved = [row for row in rows if row["status"] in SOLVED]
+    if not solved:
+        return [NO_VALUE]
+    alpha, beta = max((row["alpha"], row["beta"] or 0) for row in solved)
+    rows = [row for row in solved if (row["alpha"], row["beta"] or 0) == (alpha, beta)]
+    is_thermal = rows[0]["beta"] is not None
+    place = f"At alpha = {spelt(alpha)}" + (f" and beta = {spelt(beta)}" if is_thermal else "")
+    if len(rows) == 1:
+        row = rows[0]
+        least = "" if is_thermal else "least "
+        return [
+            f"{place}, the students at overlap {row['overlap']:.3g} have the error "
+            f"{row['error']:.3g} and the {least}training error "
+            f"{value_text(row, 'train_error')}."
+        ]
+    return [f"{place}, among the overlaps computed, {'; '.join(_clauses(rows, is_thermal))}."]
+
+
+def _clauses(rows: Sequence[Record], is_thermal: bool) -> Iterator[str]:
+    fitting = [row["overlap"] for row in rows if row["train_error"] == 0]
+    if not is_thermal and not fitting:
+        yield "no student fits the examples"
+    elif not is_thermal and len(fitting) < len(rows):
+        yield f"students fit the examples down to the overlap {min(fitting):.3g}"
+    column, sign = ("free_energy", -1) if is_thermal and rows[0]["beta"] else ("entropy", 1)
+    weighed = [row for row in rows if math.isfinite(row[column])]
+    if weighed and (is_thermal or len(fitting) == len(rows)):
+        typical = max(weighed, key=lambda row: sign * row[column])
+        error = value_text(typical, "error")
+        yield f"most students lie at {typical['overlap']:.3g}, with the error {error}"
+    worst = max(rows, key=lambda row: row["gap"])
+    yield (
+        f"the gap between test and training error is largest at {worst['overlap']:.3g}, where it "
+        f"is {value_text(worst, 'gap')}"
+    )
 
 
 profile = function_of(ProfileRequest)

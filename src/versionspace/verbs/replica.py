@@ -1,7 +1,7 @@
-"""What the theory's verbs share: their options, and a solver's points as rows and notes."""
+"""What the theory's verbs share: their options, and a solver's points as rows, notes and words."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 from versionspace.checks import real, unused
@@ -22,6 +22,11 @@ from versionspace.theory.records import (
 )
 from versionspace.theory.routes import further_columns
 
+Record = Mapping[str, Any]
+
+SOLVED = ("ok", "approximate")
+NO_VALUE = "Nothing asked for has a value here; the statuses and notes say why."
+
 ALPHAS = NumberList(Number("alpha", 0, 1e10, usual=(0.1, 100), is_logarithmic=True))
 ALPHA_HELP = "Examples per weight: 0, or from 1e-3 to 1e6."
 
@@ -41,7 +46,6 @@ _RIGOUR = {
     "exact": "Exact, with no replicas",
     "approximation": "An approximation that is known to be off",
 }
-_WEAKEST_FIRST = ("approximation", "replica", "proved")
 
 
 def checked_alphas(problem: Problem, alphas: Iterable[float]) -> list[float]:
@@ -68,10 +72,16 @@ def table_columns(leading: Columns, table: Sequence[TheoryRoute], machine: str) 
     return {**leading, **own, "method": str, "stable": bool, "status": str, **order}
 
 
-def point_row(point: Point, columns: Columns) -> dict[str, Any]:
+def point_row(point: Point, columns: Container[str]) -> dict[str, Any]:
     """The point's values for those columns that it has."""
     fields = {name: getattr(point, name) for name in Point.__slots__ if name in columns}
     return fields | dict(point.order)
+
+
+def value_text(row: Record, column: str) -> str:
+    """A row's value to three digits, marked if it is only approximate."""
+    text = f"{row[column]:.3g}"
+    return f"about {text}" if row["status"] == "approximate" else text
 
 
 def order_parameter_function(
@@ -96,7 +106,7 @@ def method_rows(routes: Mapping[str, TheoryRoute | str]) -> list[dict[str, str]]
     ]
 
 
-def rigour_notes(methods: Sequence[Mapping[str, str]]) -> list[Note]:
+def rigour_notes(methods: Sequence[Mapping[Any, str]]) -> list[Note]:
     """One note that says which of the ``methods`` are theorems."""
     named = {
         words: [row["name"] for row in methods if row["rigour"] == rigour]
@@ -105,20 +115,6 @@ def rigour_notes(methods: Sequence[Mapping[str, str]]) -> list[Note]:
     sentences = [f"{words}: {joined(names)}." for words, names in named.items() if names]
     text = " ".join(["Theory is for infinite N.", *sentences])
     return [Note(text, topic="rigour")] if methods else []
-
-
-def weakest_methods(methods: Iterable[Mapping[Any, Any]]) -> list[dict[str, str]]:
-    """One row a name, from those of several problems: its least rigour, and all its references."""
-    by_name = defaultdict(list)
-    for row in methods:
-        by_name[row["name"]].append(row)
-    merged = []
-    for name, rows in by_name.items():
-        rigours = [row["rigour"] for row in rows]
-        rigour = next((each for each in _WEAKEST_FIRST if each in rigours), rigours[0])
-        cited = dict.fromkeys(key for row in rows for key in row["references"].split(",") if key)
-        merged.append({"name": name, "rigour": rigour, "references": ",".join(cited)})
-    return merged
 
 
 def point_notes(

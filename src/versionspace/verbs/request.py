@@ -16,6 +16,16 @@ from versionspace.options import Choice, Option, OptionField, Options, Switch, o
 P = ParamSpec("P")
 T_co = TypeVar("T_co", covariant=True)
 
+_USUAL_ERRORS = """
+Raises
+------
+InputError
+    For a request that cannot be met as given.
+ConvergenceError
+    If some row failed. Its ``result`` holds all rows.
+
+"""
+
 
 class _FailureProbability(Number):
     """A delta. One that looks like a percentage is told what to give instead."""
@@ -61,9 +71,6 @@ class VerbRequest(Options):
         raise NotImplementedError
 
 
-_REQUESTS: dict[object, type[VerbRequest]] = {}  # of the verbs that have been imported
-
-
 class _Runnable(Protocol[T_co]):
     def run(self) -> T_co: ...
 
@@ -86,18 +93,21 @@ def function_of(request: Callable[P, _Runnable[T_co]]) -> Callable[P, T_co]:
     function.__name__ = function.__qualname__ = kind.verb.replace("-", "_")
     function.__module__ = kind.__module__
     function.__doc__ = _docstring(kind)
-    _REQUESTS[function] = kind
+    function.request = kind  # type: ignore[attr-defined]
     return function
 
 
 def request_of(function: object) -> type[VerbRequest] | None:
-    """The request that this function makes, if it is a verb."""
-    return next((kind for verb, kind in _REQUESTS.items() if verb is function), None)
+    """The request that this function makes, if it is a verb and no wrapper around one."""
+    return None if hasattr(function, "__wrapped__") else getattr(function, "request", None)
 
 
 def _docstring(request: type[VerbRequest]) -> str:
-    """The request's docstring, with a section of parameters before that of what it returns."""
-    head, returns, tail = inspect.cleandoc(request.__doc__ or "").partition("Returns\n---")
+    """The request's docstring with its parameters, and the usual errors if it names no others."""
+    text = inspect.cleandoc(request.__doc__ or "")
+    if "\nRaises\n" not in text:
+        text = re.sub("\n(?=See Also\n|Examples\n)", _USUAL_ERRORS, text, count=1)
+    head, returns, tail = text.partition("Returns\n---")
     entries = map(_entry, options_of(request).values())
     return f"{head.rstrip()}\n\nParameters\n----------\n{''.join(entries)}\n{returns}{tail}"
 

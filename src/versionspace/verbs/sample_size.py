@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 from versionspace import progress
 from versionspace.answer import Answer
@@ -64,11 +64,6 @@ class SampleSizeRequest(ClassRequest):
         is the first size with the power, ``power`` is what it reaches, and every size from
         ``examples_stable`` on has it. Details ``summary``.
 
-    Raises
-    ------
-    InputError
-        For a request that cannot be met as given.
-
     See Also
     --------
     bound : The error that a given sample certifies.
@@ -80,7 +75,7 @@ class SampleSizeRequest(ClassRequest):
     [365, 398]
     """
 
-    verb: ClassVar[str] = "sample-size"
+    verb = "sample-size"
 
     target_error: Annotated[
         float, Option("The error to certify.", Number("the target", 0, 1, ends="()"))

@@ -13,7 +13,7 @@ from versionspace.result_data import Columns
 from versionspace.text import joined
 from versionspace.theory.records import ALPHA_RANGE
 from versionspace.theory.scaling import exponent_between
-from versionspace.verbs.summaries import SOLVED, Record
+from versionspace.verbs.replica import SOLVED, Record
 
 EXAMPLES = NumberList(Number("the examples", 1, 1e10, usual=(10, 1000), is_logarithmic=True))
 COLUMNS: Columns = {"examples": float, "scaling_exponent": float}

@@ -1,21 +1,25 @@
 """The series that `compare` sets side by side, and the rows of each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from versionspace.bounds.series import BoundKind
-from versionspace.model.problem import Problem
+from versionspace.model.routes import routes_for
 from versionspace.model.student_lists import meaning_of
 from versionspace.model.students import Student
 from versionspace.notes import Note
 from versionspace.theory import solve
-from versionspace.theory.records import Curve, Point, Request
+from versionspace.theory.records import Curve, Point, Request, TheoryRoute
+from versionspace.theory.routes import BOUND_CURVES, CURVES
 from versionspace.verbs import replica
 
 Record = dict[str, Any]
 
 _CONSISTENT = ("worst-consistent", "best-consistent", "gibbs", "max-margin", "perceptron")
+# The columns that a student's row takes as they are, from the theory or from `simulate`.
+_COPIED = ("alpha", "dimension", "uncertainty", "penalty", "method", "stable", "status")
+_TESTED = ("test_error", "test_error_se")
 
 
 class SeriesRows(NamedTuple):
@@ -32,10 +36,11 @@ class BoundSeries:
     """A bound for one problem. ``refusal`` says why it does not hold there, if so."""
 
     kind: BoundKind
-    problem: Problem
+    question: Request
     vc_ratio: float
     is_asked: bool  # by name, and not only as one of the machine's usual series
     refusal: str | None
+    covered: Sequence[str]  # the labels of the students that it bounds
 
     @property
     def name(self) -> str:
@@ -43,40 +48,29 @@ class BoundSeries:
 
     @property
     def vacuous_until(self) -> float:
-        return self.kind.vacuous_until(self.vc_ratio) * self.problem.weights_per_unit
+        return self.kind.vacuous_until(self.vc_ratio) * self.question.problem.weights_per_unit
+
+    @property
+    def routes(self) -> list[TheoryRoute]:
+        return [*routes_for(BOUND_CURVES, self.question.machine.name, self.name)]
 
     def description(self) -> Record:
         """Its row of the detail "series"."""
         words = {"description": self.kind.describe(self.vc_ratio), "quantity": self.kind.quantity}
         return {"series": self.name, "kind": self.kind.rigour, **words}
 
-    def from_formula(self, alphas: Sequence[float]) -> SeriesRows:
-        """Its rows by its formula, or unsupported ones with the reason."""
+    def in_theory(self, alphas: Sequence[float], curves: Mapping[str, Curve]) -> SeriesRows:
+        """Its rows for infinite N. ``curves`` has each student's, by its label."""
         if self.refusal:
             rows = [self._row(alpha, None) for alpha in alphas]
             return SeriesRows(rows, notes=[Note(self.refusal)])
-        unit, density = self.problem.weights_per_unit, self.problem.teacher.nonzero_share
-        ratio = density if self.kind.as_sparse_as == "teacher" else self.vc_ratio
-        return self._with_details([self._row(a, self.kind.value(a / unit, ratio)) for a in alphas])
-
-    def from_students(self, alphas: Sequence[float], curves: Sequence[Curve]) -> SeriesRows:
-        """Its rows for the students that it covers: the largest of their bounds."""
-        rows = []
-        for alpha, *points in zip(alphas, *(each.points for each in curves), strict=True):
-            per_weight = alpha / self.problem.weights_per_unit
-            values = (
-                self.kind.test_error_bound(per_weight, each.train_error, share)
-                for each in points
-                if (share := each.order.get("nonzero_share")) is not None
-            )
-            rows.append(self._row(alpha, max(values, default=None)))
-        return self._with_details(rows)
-
-    def from_points(self, alphas: Sequence[float], points: Sequence[Point]) -> SeriesRows:
-        """Its rows, if the theory solves for it."""
+        if self.kind.formula:
+            values = (self._value(alpha, at, curves) for at, alpha in enumerate(alphas))
+            return self._with_details([*map(self._row, alphas, values)])
+        points = solve.bound(self.question, self.name, alphas)
         rows = [
             self._row(alpha, getattr(point, self.kind.quantity))
-            | {name: getattr(point, name) for name in ("stable", "status", "uncertainty")}
+            | replica.point_row(point, ("stable", "status", "uncertainty"))
             | {"method": point.method or self.kind.method}
             for alpha, point in zip(alphas, points, strict=True)
         ]
@@ -86,7 +80,7 @@ class BoundSeries:
         self, alphas: Sequence[float], size: int, delta: float, has_intercept: bool
     ) -> list[Record]:
         """Its rows by its theorem for that dimension."""
-        weights = round(size * self.problem.weights_per_unit) + has_intercept
+        weights = round(size * self.question.problem.weights_per_unit) + has_intercept
         rows = []
         for alpha in alphas:
             value = None
@@ -94,6 +88,21 @@ class BoundSeries:
                 value = self.kind.at_size(round(alpha * size), weights, self.vc_ratio, delta)
             rows.append(self._row(alpha, value) | {"dimension": size})
         return rows
+
+    def _value(self, alpha: float, at: int, curves: Mapping[str, Curve]) -> float | None:
+        """Its formula's value at the curves' point ``at``. Of several students, the largest."""
+        kind, problem = self.kind, self.question.problem
+        per_weight = alpha / problem.weights_per_unit
+        if kind.as_sparse_as == "teacher":
+            return kind.value(per_weight, problem.teacher.nonzero_share)
+        if kind.as_sparse_as is None:
+            return kind.value(per_weight, self.vc_ratio)
+        values = (
+            kind.test_error_bound(per_weight, point.train_error, share)
+            for point in (curves[label].points[at] for label in self.covered)
+            if (share := point.order.get("nonzero_share")) is not None
+        )
+        return max(values, default=None)
 
     def _with_details(self, rows: list[Record], notes: Sequence[Note] = ()) -> SeriesRows:
         jumps, methods = [], []
@@ -117,10 +126,18 @@ class StudentSeries:
     """A student's error, that on examples like the kept ones, or the gap of the worst."""
 
     label: str
-    student: Student
+    question: Request
     is_asked: bool
-    has_theory: bool
     is_on_kept: bool = False
+
+    @property
+    def student(self) -> Student:
+        return self.question.student
+
+    @property
+    def routes(self) -> list[TheoryRoute]:
+        """Those of the theory. With none, it can only be simulated."""
+        return [*routes_for(CURVES, self.question.machine.name, self.student.kind.name)]
 
     @property
     def fits_all(self) -> bool:
@@ -144,42 +161,37 @@ class StudentSeries:
         }
         return {
             "series": self.name,
-            "kind": "replica" if self.has_theory else "simulation",
+            "kind": "replica" if self.routes else "simulation",
             "description": words[self.quantity],
             "quantity": self.quantity,
             "student": self.student.kind.name,
         }
 
-    def from_curve(self, alphas: Sequence[float], asked: Request, curve: Curve) -> SeriesRows:
-        """Its rows, from the curve with which the theory answered."""
-        copied = ("uncertainty", "method", "stable", "status", *self._unless_on_kept("test_error"))
+    def in_theory(self, alphas: Sequence[float], curves: Mapping[str, Curve]) -> SeriesRows:
+        """Its rows for infinite N. ``curves`` has each student's, by its label."""
+        if not self.routes:
+            return SeriesRows()
+        curve, route = curves[self.label], solve.curve_route(self.question)
         rows = [
-            {"alpha": alpha, "series": self.name, "value": self._value(point)}
-            | {"penalty": point.order.get("penalty"), "vacuous": False}
-            | {name: getattr(point, name) for name in copied}
+            self._point_row(point) | {"alpha": alpha}
             for alpha, point in zip(alphas, curve.points, strict=True)
         ]
-        jumps = [
-            _jump_row(self.name, jump.alpha, self._value(jump.before), self._value(jump.after))
-            for jump in curve.jumps
-        ]
-        route = solve.curve_route(asked)
+        jumps = []
+        for jump in curve.jumps:
+            before, after = self._point_row(jump.before), self._point_row(jump.after)
+            jumps.append(_jump_row(self.name, jump.alpha, before["value"], after["value"]))
         methods = [] if self.is_on_kept else replica.method_rows({self.name: route})
-        return SeriesRows(rows, jumps, methods, [*replica.point_notes(asked, route, curve.points)])
+        notes = [*replica.point_notes(self.question, route, curve.points)]
+        return SeriesRows(rows, jumps, methods, notes)
 
-    def simulated_row(self, row: dict[Any, Any]) -> Record:
-        """Its row, from one of `simulate`."""
-        tested = self._unless_on_kept("test_error", "test_error_se")
-        copied = ("alpha", "dimension", "penalty", "method", "status", *tested)
-        values = {"value": row[self.quantity], "value_se": row[f"{self.quantity}_se"]}
-        return {"series": self.name, "vacuous": False} | values | {key: row[key] for key in copied}
+    def row(self, found: Mapping[Any, Any]) -> Record:
+        """Its row, from a student's. The test error on all examples has no place on the kept."""
+        copied = _COPIED if self.is_on_kept else (*_COPIED, *_TESTED)
+        values = {"value": found.get(self.quantity), "value_se": found.get(f"{self.quantity}_se")}
+        return {"series": self.name, "vacuous": False} | values | {k: found.get(k) for k in copied}
 
-    def _value(self, point: Point) -> float | None:
-        return point.order.get("kept_error") if self.is_on_kept else getattr(point, self.quantity)
-
-    def _unless_on_kept(self, *columns: str) -> tuple[str, ...]:
-        """The columns, or none: the test error on all examples has no place beside the kept."""
-        return () if self.is_on_kept else columns
+    def _point_row(self, point: Point) -> Record:
+        return self.row(replica.point_row(point, (self.quantity, *_COPIED, *_TESTED)))
 
 
 Series = BoundSeries | StudentSeries

@@ -18,7 +18,6 @@ from versionspace.notes import Note
 from versionspace.number_lists import Numbers, check_row_count
 from versionspace.options import Option, Switch
 from versionspace.parallel.workers import Workers
-from versionspace.result_data import Columns
 from versionspace.simulation import budget
 from versionspace.simulation.plan import Experiment, PlannedRow, Task, plan_rows
 from versionspace.simulation.records import Outcome, Setting
@@ -73,7 +72,8 @@ class SimulateRequest(TrialOptions, StudentRequest):
     [[0.201, 0.033]]
     """
 
-    verb: ClassVar[str] = "simulate"
+    verb = "simulate"
+    columns = COLUMNS
     alpha_option: ClassVar[str] = "alpha"  # what a message calls the alphas
 
     student: Annotated[
@@ -117,10 +117,6 @@ class SimulateRequest(TrialOptions, StudentRequest):
     @property
     def parameters(self) -> dict[str, Any]:
         return self.experiment.record()
-
-    @property
-    def columns(self) -> Columns:
-        return COLUMNS
 
     @property
     def points(self) -> int:

@@ -4,12 +4,12 @@ import itertools
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from versionspace import progress
-from versionspace.answer import Answer
+from versionspace.answer import Answer, swept_answer
 from versionspace.checks import quoted
 from versionspace.errors import InputError
 from versionspace.model.channels import CHANNELS
@@ -19,21 +19,20 @@ from versionspace.model.priors import PRIORS
 from versionspace.model.selections import SELECTIONS, Selection, selection_texts
 from versionspace.model.students import KINDS, Named
 from versionspace.model.values import Value, keys_of, parse
-from versionspace.notes import Note
 from versionspace.number_lists import Numbers, check_row_count
 from versionspace.options import NumberList, options_of
 from versionspace.result import Result
-from versionspace.result_data import METHOD_COLUMNS, Columns, Part, Rows, as_frame, stack_parts
+from versionspace.result_data import Columns, Rows, as_frame
 from versionspace.text import joined
 from versionspace.theory import solve
-from versionspace.theory.records import Request
+from versionspace.theory.records import Landmark, Request
 from versionspace.verbs import replica
-from versionspace.verbs.problem_request import ProblemRequest
+from versionspace.verbs.problem_request import ProblemRequest, StudentRequest
 from versionspace.verbs.request import WORKERS, request_of
-from versionspace.verbs.summaries import sweep_summary
+from versionspace.verbs.sweep_summary import sweep_summary
 
 MOST_SETTINGS = 10_000
-BOUNDARIES = ("transition", "spinodal", "separability")
+BOUNDARIES: tuple[str, ...] = ("transition", "spinodal", "separability")
 
 PARTS: dict[str, Mapping[str, type[Value]]] = {
     "teacher": PRIORS,
@@ -87,9 +86,8 @@ def sweep(
     kind = request_of(verb)
     if kind is None or not issubclass(kind, ProblemRequest):
         raise InputError(
-            f"{quoted(getattr(verb, '__name__', verb))} cannot be swept. Pass one of the functions "
-            "compare, curve, profile, landmarks and simulate, as in "
-            "sweep(curve, machine, over=...)."
+            f"{quoted(getattr(verb, '__name__', verb))} cannot be swept. Pass a verb that takes "
+            "a machine, as in sweep(curve, machine, over=...)."
         )
     given = {"machine": machine, **options} | ({} if student is None else {"student": student})
     return sweep_request(kind, given, over).run()
@@ -124,37 +122,20 @@ class SweepRequest:
         return {**self.keys, **self.base.columns, **self.keys}
 
     def run(self) -> Result:
-        answers = self._answers()
-        table = as_frame(self._stack_parts([each.table for each in answers]))
-        details: dict[str, Part] = {}
-        for name in dict.fromkeys(name for each in answers for name in each.details):
-            details[name] = self._stack_parts([each.details.get(name) for each in answers])
-        notes: dict[str, Note] = {}
-        for each in answers:
-            for note in each.notes:
-                notes.setdefault(note.topic or note.text, note)
-
-        series = None
-        if "series" in details:  # this and the methods describe names, and not settings
-            series = as_frame(details["series"]).drop(columns=[*self.keys])
-            details["series"] = series = series.drop_duplicates("series", ignore_index=True)
-        if "methods" in details:
-            methods = replica.weakest_methods(as_frame(details["methods"]).to_dict("records"))
-            details["methods"] = Rows(METHOD_COLUMNS, methods)
-            if "rigour" in notes:
-                (notes["rigour"],) = replica.rigour_notes(methods)
-
-        parameters = {**answers[0].parameters, "verb": self.base.verb, "over": self.over}
-        parameters |= {name: self.over[name] for name in self.keys.keys() & parameters.keys()}
-        alphas = parameters.get("alpha", [])
+        answers = list(zip(self.settings, self._answers(), strict=True))
+        answer = swept_answer(self.base.verb, self.over, self.keys, answers)
+        details, summary = dict(answer.details), answer.summary
+        alphas = answer.parameters.get("alpha", [])
         if alphas and len(self.keys) >= (1 if len(alphas) > 1 else 2):  # enough for a map
             columns = {**self.keys, "name": str, "alpha": float}
             details["boundaries"] = Rows(columns, [*self._boundaries()])
-        summary = answers[0].summary
         if self.keys:
             usual = self.base.problem.machine.usual_series
-            summary = sweep_summary(self.base.verb, [*self.keys], table, series, usual)
-        answer = Answer(parameters, table, details, [*notes.values()], summary)
+            summary = sweep_summary(answer, [*self.keys], usual)
+        # The first setting's theory may be proved where that of the others is not.
+        rigour = replica.rigour_notes(as_frame(details["methods"]).to_dict("records"))
+        notes = [rigour[0] if each.topic == "rigour" else each for each in answer.notes]
+        answer = replace(answer, details=details, notes=notes, summary=summary)
         return answer.result("sweep", self.base.on_failure)
 
     def _answers(self) -> list[Answer]:
@@ -181,26 +162,22 @@ class SweepRequest:
             run_jobs(answer_part, parts, keep, pool)
         return [answer for at, _ in parts for answer in found[at]]
 
-    def _stack_parts(self, parts: Sequence[Part | None]) -> Part:
-        pairs = zip(self.settings, parts, strict=True)
-        return stack_parts(
-            self.keys, [(setting, part) for setting, part in pairs if part is not None]
-        )
-
     def _boundaries(self) -> Iterator[dict[str, Any]]:
         """The alphas of each setting's transitions, for the lines on a map."""
-        found: dict[tuple[str, float], list[dict[str, Any]]] = {}
+        found: dict[tuple[str, float], list[Landmark]] = {}
         for setting, each in zip(self.settings, self.requests, strict=True):
-            temperature = each.value_of("temperature") if "temperature" in each.numbers() else None
-            key = (repr(each.problem.record()), temperature or 0.0)
+            students = each.students if isinstance(each, StudentRequest) else []
+            temperatures = {s.temperature for s in students if "temperature" in s.keys}
+            names = BOUNDARIES
+            if len(temperatures) > 1:  # each has its own transition, so no one line is right
+                names, temperatures = ("separability",), set()
+            key = (repr(each.problem.record()), next(iter(temperatures), 0.0))
             if key not in found:
                 asked = Request(each.problem, Named("gibbs", key[1]))
-                found[key] = [
-                    {"name": landmark.name, "alpha": landmark.value}
-                    for landmark in solve.landmarks(asked, boundaries_only=True)
-                    if landmark.status in ("ok", "approximate") and landmark.name in BOUNDARIES
-                ]
-            yield from (setting | row for row in found[key])
+                found[key] = [*solve.landmarks(asked, boundaries_only=True)]
+            for landmark in found[key]:
+                if landmark.status in replica.SOLVED and landmark.name in names:
+                    yield setting | {"name": landmark.name, "alpha": landmark.value}
 
 
 def sweep_request(

@@ -1,0 +1,102 @@
+"""The sentences that a sweep opens with: how far each value moves, and where it is least."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from versionspace.answer import Answer
+from versionspace.display.text import limit_text
+from versionspace.model.students import KINDS
+from versionspace.result_data import as_frame
+from versionspace.text import joined, spelt
+from versionspace.verbs.replica import NO_VALUE, SOLVED, value_text
+
+
+def sweep_summary(answer: Answer, keys: Sequence[str], usual: Sequence[str]) -> list[str]:
+    """How far each value moves along a sweep over those keys, at the largest alpha and size.
+
+    In a comparison, the students that were added come before the ``usual`` ones.
+    """
+    verb, rows = answer.parameters["verb"], _subject_rows(answer, usual)
+    place = []
+    for column in ("beta", "overlap") if verb == "profile" else ("dimension",):
+        if column in rows and rows[column].notna().any():
+            place.append(f"{column} = {spelt(rows[column].max())}")
+            rows = rows[rows[column] == rows[column].max()]
+    if rows.empty:
+        return [NO_VALUE]
+    first_rows = rows
+    if "alpha" in rows:
+        place.insert(0, f"alpha = {spelt(rows['alpha'].max())}")
+        first_rows = rows[rows["alpha"] == rows["alpha"].min()]
+        rows = rows[rows["alpha"] == rows["alpha"].max()]
+
+    moving, fixed, turns = [], [], []
+    for subject, own in rows.groupby("subject", sort=False):
+        (low, best), (high, worst) = _ends(own, keys)
+        if low == high:
+            fixed.append(f"{subject} is {low} wherever it has a value")
+            continue
+        moving.append(f"{subject} runs from {low} (at {best}) to {high} (at {worst})")
+        if verb != "profile" and len(early := first_rows[first_rows["subject"] == subject]):
+            (low, early_best), (high, _) = _ends(early, keys)
+            if early_best != best and low != high and all(map(_has_a_clear_least, (early, own))):
+                alpha = spelt(early["alpha"].iloc[0])
+                turns.append(f"At alpha = {alpha}, {subject} is least at {early_best}.")
+    told = [*moving, *fixed][:3] if verb in ("curve", "simulate") else (moving or fixed)[:2]
+    opening = f"At {joined(place)}" if place else "Along the sweep"
+    return [f"{opening}, {'; '.join(told)}.", *(turns if len(told) == 1 else ())]
+
+
+def _has_a_clear_least(rows: pd.DataFrame) -> bool:
+    """Whether the least value lies two standard errors, if it has any, below the next."""
+    two = rows.nsmallest(2, "value")
+    error = math.hypot(*two["value_se"]) if "value_se" in two else 0.0
+    return bool(two["value"].max() - two["value"].min() > 2 * error)
+
+
+def _subject_rows(answer: Answer, usual: Sequence[str]) -> pd.DataFrame:
+    """The rows to speak of, with a ``subject``, a ``value`` and, if simulated, a ``value_se``."""
+    verb, table = answer.parameters["verb"], as_frame(answer.table)
+    rows = table[table["status"].isin(SOLVED)]
+    if verb == "profile":
+        return rows.assign(subject="the training error", value=rows["train_error"])
+    if verb == "landmarks":
+        return rows.assign(subject=rows["name"])[rows["is_main"] & rows["value"].abs().lt(math.inf)]
+    series = as_frame(answer.details["series"])
+    students = series.dropna(subset="student").set_index("series")["student"]
+    quantities = students.map(lambda kind: KINDS[kind].quantity)
+    subjects = {name: f"the {quantity} of {name}" for name, quantity in quantities.items()}
+    if verb == "compare":
+        added = series["series"][~series["student"].isin(usual) & series["quantity"].eq("error")]
+        return _compared_rows(rows, subjects, added)
+    is_gap = rows["student"].map(quantities).eq("gap")
+    values = {
+        f"value{ending}": rows[f"gap{ending}"].where(is_gap, rows[f"error{ending}"])
+        for ending in (("", "_se") if verb == "simulate" else ("",))
+    }
+    return rows.assign(subject=rows["student"].map(subjects), **values)
+
+
+def _compared_rows(rows: pd.DataFrame, subjects: dict[Any, str], added: pd.Series) -> pd.DataFrame:
+    """The students' rows, or else the bounds': in theory, unless an ``added`` one has none."""
+    students = rows[rows["series"].isin(subjects)]
+    if students.empty:
+        rows = rows[rows["dimension"].isna()]
+        bounds = [float(limit_text(value, "upper", 3)) for value in rows["value"]]
+        return rows.assign(subject=rows["series"], value=bounds).drop(columns="value_se")
+    rows = students[students["dimension"].isna()].drop(columns="value_se")
+    if rows.empty or (added.isin(students["series"]) & ~added.isin(rows["series"])).any():
+        rows = students[students["dimension"].notna()]
+    rows = rows.sort_values("series", key=lambda names: ~names.isin(added), kind="stable")
+    return rows.assign(subject=rows["series"].map(subjects))
+
+
+def _ends(rows: pd.DataFrame, keys: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """The least and then the largest value, each with the setting that has it."""
+    for at in (rows["value"].argmin(), rows["value"].argmax()):
+        row = dict(rows.iloc[int(at)])
+        words = (row[k] if isinstance(row[k], str) else f"{k} = {row[k]:.3g}" for k in keys)
+        yield value_text(row, "value"), ", ".join(words)
