@@ -157,3 +157,10 @@ def test_a_student_keeps_its_own_temperature_along_a_sweep():
     options = {"student": "gibbs:0,annealed", "temperature": 0.5, "alpha": 1}
     result = vs.sweep(vs.curve, "ising", over={"label_noise": [0]}, **options)
     assert_rows(result.table, vs.curve("ising", **options))
+
+
+def test_a_swept_search_opens_as_a_bound():
+    options = {"alpha": 6, "dimension": 12, "trials": 2, "effort": 0.01}
+    result = vs.sweep(vs.simulate, SPHERICAL, "worst", over={"label_noise": [0, 0.3]}, **options)
+    assert set(result.table["method"]) == {"search"}
+    assert "the lower bound on the gap of worst runs" in result.details["summary"]["text"][0]

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import pandas as pd
 
@@ -66,23 +65,21 @@ def _subject_rows(answer: Answer, usual: Sequence[str]) -> pd.DataFrame:
     if verb == "landmarks":
         return rows.assign(subject=rows["name"])[rows["is_main"] & rows["value"].abs().lt(math.inf)]
     series = as_frame(answer.details["series"])
-    students = series.dropna(subset="student").set_index("series")["student"]
-    quantities = students.map(lambda kind: KINDS[kind].quantity)
-    subjects = {name: f"the {quantity} of {name}" for name, quantity in quantities.items()}
+    kinds = series.dropna(subset="student").set_index("series")["student"]
     if verb == "compare":
         added = series["series"][~series["student"].isin(usual) & series["quantity"].eq("error")]
-        return _compared_rows(rows, subjects, added)
-    is_gap = rows["student"].map(quantities).eq("gap")
+        return _compared_rows(rows, kinds, added)
+    is_gap = rows["student"].map(lambda name: KINDS[kinds[name]].quantity).eq("gap")
     values = {
         f"value{ending}": rows[f"gap{ending}"].where(is_gap, rows[f"error{ending}"])
         for ending in (("", "_se") if verb == "simulate" else ("",))
     }
-    return rows.assign(subject=rows["student"].map(subjects), **values)
+    return rows.assign(subject=_subjects(rows, "student", kinds), **values)
 
 
-def _compared_rows(rows: pd.DataFrame, subjects: dict[Any, str], added: pd.Series) -> pd.DataFrame:
+def _compared_rows(rows: pd.DataFrame, kinds: pd.Series, added: pd.Series) -> pd.DataFrame:
     """The students' rows, or else the bounds': in theory, unless an ``added`` one has none."""
-    students = rows[rows["series"].isin(subjects)]
+    students = rows[rows["series"].isin(kinds.index)]
     if students.empty:
         rows = rows[rows["dimension"].isna()]
         bounds = [float(limit_text(value, "upper", 3)) for value in rows["value"]]
@@ -91,7 +88,18 @@ def _compared_rows(rows: pd.DataFrame, subjects: dict[Any, str], added: pd.Serie
     if rows.empty or (added.isin(students["series"]) & ~added.isin(rows["series"])).any():
         rows = students[students["dimension"].notna()]
     rows = rows.sort_values("series", key=lambda names: ~names.isin(added), kind="stable")
-    return rows.assign(subject=rows["series"].map(subjects))
+    return rows.assign(subject=_subjects(rows, "series", kinds))
+
+
+def _subjects(rows: pd.DataFrame, column: str, kinds: pd.Series) -> list[str]:
+    """What each student's value is. A search gives that of an extreme one from one side only."""
+    searched, words = set(rows[column][rows["method"].isin(["search"])]), {}
+    for name in rows[column].unique():
+        kind = KINDS[kinds[name]]
+        words[name] = f"the {kind.quantity} of {name}"
+        if name in searched and kind.search_gives and kind.search_gives[0] == kind.quantity:
+            words[name] = f"the {kind.search_gives[1]} on {words[name]}"
+    return [words[name] for name in rows[column]]
 
 
 def _ends(rows: pd.DataFrame, keys: Sequence[str]) -> Iterator[tuple[str, str]]:
