@@ -14,7 +14,8 @@ from docs.outputs import ROOT, renewed, run_in, script_of, shown_outputs
 
 # Another processor rounds differently, and a long chain or search magnifies that.
 DRAWS = re.compile(r"simulate|measure|--dimension")
-WITH_THE_PAPERS = [pytest.mark.slow, pytest.mark.xdist_group("reproduce")]  # which solve the same
+# `reproduce` takes half a minute, so tests/papers holds its page and its example to one run.
+MANUAL = sorted({*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")} - {ROOT / "docs/papers.md"})
 
 
 def gist(command, output):
@@ -23,11 +24,7 @@ def gist(command, output):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "page",
-    [page for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]) if script_of(page)],
-    ids=lambda page: page.name,
-)
+@pytest.mark.parametrize("page", [*filter(script_of, MANUAL)], ids=lambda page: page.name)
 def test_a_page_s_examples_run_and_print_what_it_shows(page, tmp_path):
     shown = shown_outputs(page.read_text(encoding="utf-8"))
     printed = shown_outputs(renewed(page, tmp_path))
@@ -53,13 +50,7 @@ def test_a_notebook_runs_and_draws(path, tmp_path):
     assert any("image/png" in output.get("data", {}) for output in outputs)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(name, marks=WITH_THE_PAPERS if name == "reproduce" else [])
-        for name in sorted(set(vs.__all__) - {"__version__"})
-    ],
-)
+@pytest.mark.parametrize("name", sorted(set(vs.__all__) - {"__version__", "reproduce"}))
 def test_a_public_name_has_an_example_that_runs(name, tmp_path, monkeypatch):
     from matplotlib import pyplot
 

@@ -1,3 +1,4 @@
+import doctest
 import html
 import math
 
@@ -5,8 +6,10 @@ import pandas as pd
 import pytest
 
 import versionspace as vs
+from docs.outputs import ROOT, script_of, shown_outputs
 from versionspace.display.figure import Axis
 from versionspace.papers.claims import Claim
+from versionspace.papers.reproduce import ReproduceRequest
 from versionspace.papers.sheet import Sheet, alpha_axis
 
 
@@ -116,3 +119,16 @@ def test_every_figure_comes_with_its_data_and_is_in_the_report(reproduced):
     assert page.count('src="data:image/png') == page.count("src=") == len(names)
     assert [claim for claim in result.table["claim"] if claim not in html.unescape(page)] == []
     assert str(folder.parent) not in page
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("reproduce")
+def test_the_page_and_the_docstring_show_what_it_finds(reproduced, monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr(ReproduceRequest, "run", lambda _: reproduced[0])
+    monkeypatch.chdir(tmp_path)
+    page = ROOT / "docs" / "papers.md"
+    exec(script_of(page), {})
+    ((_, shown),) = shown_outputs(page.read_text(encoding="utf-8"))
+    assert capsys.readouterr().out.lstrip("\f").startswith(shown.removesuffix("...\n"))
+    (example,) = doctest.DocTestFinder().find(vs.reproduce, globs={"vs": vs})
+    assert tuple(doctest.DocTestRunner().run(example)) == (0, 2)  # failed and attempted
