@@ -15,7 +15,7 @@ import versionspace as vs
 from tests.tables.writers import PACKERS, WRITERS
 from versionspace.tables.formats import delimited
 from versionspace.tables.options import Reading
-from versionspace.tables.reading import arranged
+from versionspace.tables.reading import arranged, as_table
 
 NAMES = ["age", "Größe", "dose, mg", 'say "a"', "x;y", "Na", "p (%)", "2nd try", "café", "a|b"]
 CLASSES = [("M", "R"), ("yes", "no"), ("None", "mild"), ("+", "-"), ("très, bien", "type 2")]
@@ -140,7 +140,7 @@ def test_a_cell_means_the_same_in_text_in_a_workbook_and_in_a_frame(odd, decimal
     text, sheet = (vs.read_table(io.BytesIO(data)) for data in files)
     assert (text["x"][2], text.attrs["unparsed"]) == (3.25, sheet.attrs["unparsed"])
     np.testing.assert_array_equal(text["x"], sheet["x"])
-    np.testing.assert_array_equal(text["x"], arranged(frame, Reading()).cells[0])
+    np.testing.assert_array_equal(text["x"], arranged(as_table(frame), Reading()).cells[0])
 
 
 @pytest.mark.parametrize("transpose", [False, True])

@@ -30,10 +30,11 @@ from versionspace.numerics.arrays import Flags, Floats, Indices
 from versionspace.tables import kinds
 from versionspace.tables.cells import text_of
 from versionspace.tables.features import ANNOTATIONS, Features, features_of
+from versionspace.tables.gaps import account
 from versionspace.tables.levels import Levels, check_class_named_na, levels_of
 from versionspace.tables.options import Reading
-from versionspace.tables.reading import arranged
-from versionspace.tables.table import Table, as_table
+from versionspace.tables.reading import arranged, as_table
+from versionspace.tables.table import Table
 from versionspace.text import counted, joined
 
 _END_COLUMNS = 20  # a column that numbers subjects or their rows stands this near an end
@@ -120,7 +121,7 @@ def prepare(
     found = features_of(table, places, rows)
     values, exponents = unit_columns(found.matrix())
     constant = np.fmax.reduce(values) == np.fmin.reduce(values)
-    notes = [*table.account(), *found.notes, *notes]
+    notes = [*account(table), *found.notes, *notes]
     notes += _column_notes(table, found, roles, constant)
     is_fitted = predictions is None and scores is None
     if is_fitted and constant.all():
@@ -238,11 +239,12 @@ def _table_and_label(
     features: Any, labels: Any, options: Reading, *, needs_label: bool
 ) -> tuple[Table, RowValues]:
     """The arranged table and its label. One that is not needed nor given has no words."""
-    if _is_sample_sheet(as_table(features), labels, options):
+    table = as_table(features)
+    if _is_sample_sheet(table, labels, options):
         options, labels = replace(options, labels=labels), None
     if labels is not None and options.label is not None:
         raise InputError("Both `labels` and `label` are given. Give the values, or their column.")
-    table = arranged(features, options)
+    table = arranged(table, options)
     if labels is not None:
         return table, row_values(table, "labels", labels)
     if options.label is not None and options.label_from is None:

@@ -13,8 +13,10 @@ from versionspace.checks import quoted
 from versionspace.errors import InputError
 from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats, Indices
+from versionspace.tables.cells import with_lists_as_text
 from versionspace.tables.levels import Levels, key_of, levels_of
-from versionspace.tables.table import LABEL_ELSEWHERE, Table, as_list, split
+from versionspace.tables.options import as_list, split
+from versionspace.tables.table import LABEL_ELSEWHERE, Table
 from versionspace.text import counted, listed
 
 MOST_CLASSES = 20  # a numeric label with more values than this is a measurement
@@ -188,4 +190,4 @@ def _beside(table: Table, option: str, given: Any) -> "pd.Series[Any]":
             f"`{option}` has {counted(len(given), 'value')}, and the table "
             f"{counted(len(rows), 'row')}. Give one value for each row."
         )
-    return given  # type: ignore[no-any-return]
+    return with_lists_as_text(given)

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_hashable
 
 from versionspace.checks import quoted
 from versionspace.errors import InputError
@@ -82,6 +83,13 @@ def text_of(value: object) -> str:
     """A value as a cell would show it."""
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
     return text.removesuffix(".0") if isinstance(value, numbers.Real) else text.strip()
+
+
+def with_lists_as_text(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """The column with its lists and the like as text, without which they cannot be compared."""
+    if column.dtype != object or all(map(is_hashable, column)):
+        return column
+    return column.map(lambda cell: cell if is_hashable(cell) else str(cell))
 
 
 def any_number(text: str) -> float | None:

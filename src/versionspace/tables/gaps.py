@@ -1,4 +1,4 @@
-"""Cells that stand for no value: declared codes, codes far out, and those under `below_limit`."""
+"""Cells with no value or beyond a limit: the options that name them, and the account of them."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,13 +9,26 @@ import pandas as pd
 from versionspace.checks import quoted
 from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats
-from versionspace.tables.cells import any_number, text_of
-from versionspace.tables.censoring import substituted, with_gaps
+from versionspace.tables.cells import any_number, is_gap, text_of
+from versionspace.tables.censoring import RULES, substituted, usual_rule, with_gaps
 from versionspace.tables.levels import key_of
-from versionspace.tables.table import GAP_CODES, Table, items_of
+from versionspace.tables.options import items_of
+from versionspace.tables.table import CellTexts, Table
 from versionspace.text import counted, joined, listed
 
-_CODES = np.array(list(map(float, GAP_CODES)))
+# Numbers that often stand for no value.
+_GAP_CODES = frozenset(
+    [f"{sign}{digit * count}" for sign in ("", "-") for digit in "789" for count in range(2, 10)]
+    + [
+        f"{sign}{'9' * count}{end}"
+        for sign in ("", "-")
+        for count in range(1, 6)
+        for end in ("7", "8", "9.9", "9.99")
+    ]
+    + ["-1", "-7", "-8", "-9", "-32768"]
+) - {"77", "88", "99.9", "99.99"}
+_CODES = np.array(list(map(float, _GAP_CODES)))
+_MOST_WARNINGS = 3
 _FEWEST_OTHERS = 8  # values, to tell how far a column spreads
 _LONE = 5  # one large value may be a long tail, so it must lie this many ranges away
 
@@ -68,7 +81,7 @@ def without_far_codes(table: Table) -> Table:
     notes = []
     for place in set(table.having("kept")) & set(numeric):
         cells = unparsed.get(table.names[place], {})
-        if taken := {row: text for row, text in cells.items() if text in GAP_CODES}:
+        if taken := {row: text for row, text in cells.items() if text in _GAP_CODES}:
             written = [float(taken.get(row, "nan")) for row in table.cells.index]
             changed[place] = np.fmax(table.cells[place].to_numpy(float), written)
             unparsed[table.names[place]] = {r: t for r, t in cells.items() if r not in taken}
@@ -108,11 +121,62 @@ def with_rule(table: Table, rule: str) -> Table:
     block = table.numbers(numeric)
     for at, is_gapped in enumerate(np.isnan(block).sum(axis=0)):
         place, name = numeric[at], table.names[numeric[at]]
-        is_feature = table.roles.get(name) in (None, "kept")
-        if (name in censored or (is_gapped and is_feature)) and (
+        if (name in censored or (is_gapped and table.may_be_feature(place))) and (
             own := with_gaps(block[:, at], table.limits(place), rule)
         ):
             columns[place], censored[name] = substituted(block[:, at], own, rule), table.by_row(own)
     return replace(
         table.replacing(columns), censored=censored, options=table.options | {"below_limit": rule}
     )
+
+
+def account(table: Table) -> list[Note]:
+    """How the table was read, and what became of the cells that are no plain numbers."""
+    return list(dict.fromkeys([*table.notes, *_limit_notes(table), *_stray_warnings(table)]))
+
+
+def _described(table: Table, texts: CellTexts) -> list[int]:
+    """The places of the columns that have such cells, and that may be features."""
+    return [p for p, name in enumerate(table.names) if name in texts and table.may_be_feature(p)]
+
+
+def _limit_notes(table: Table) -> list[Note]:
+    rule = table.options.get("below_limit")
+    found: dict[str, list[tuple[int, str]]] = {}
+    for place in _described(table, table.censored):
+        limits = table.limits(place)
+        if not limits:
+            continue
+        own = rule or usual_rule(table.cells[place].to_numpy(float), limits)
+        low, high = RULES[own][1], "missing" if rule == "missing" else "the limit"
+        sides = {"<": f"below a limit as {low}", ">": f"above a limit as {high}"}
+        for text in limits.values():
+            words = sides.get(text[:1], f"with no value as {low}, by the column's least value")
+            found.setdefault(words, []).append((place, text))
+    return [
+        Note(
+            f"Took {counted(len(cells), 'cell')} {words}, in "
+            + listed((table.names[place] for place in dict(cells)), 5)
+            + (f", such as {quoted(cells[0][1])}." if cells[0][1] else ".")
+            + (" `below_limit` chooses the rule." if rule is None else ""),
+        )
+        for words, cells in found.items()
+    ]
+
+
+def _stray_warnings(table: Table) -> list[Note]:
+    word, warnings = table.row_word, {}
+    for place in _described(table, table.unparsed):
+        cells = table.unparsed[table.names[place]]
+        if strays := {text for text in set(cells.values()) - _GAP_CODES if not is_gap(text)}:
+            found = [f"{quoted(t)} in {word} {row}" for row, t in cells.items() if t in strays]
+            warnings[place] = (
+                f"The numeric {table.columns_text([place])} holds {joined(found, 3)}, taken as "
+                "missing. Correct the cell, or declare it with `missing`."
+            )
+    texts = list(warnings.values())[:_MOST_WARNINGS]
+    if rest := list(warnings)[_MOST_WARNINGS:]:
+        texts.append(
+            f"Words among numbers were taken as missing in {table.columns_text(rest)} too."
+        )
+    return [Note(text, "warning") for text in texts]

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ class Levels:
     spellings: list[Counter[str]]
     values: list[Any]  # each level as the user first gave it
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """The commonest spelling of each level."""
         return [each.most_common(1)[0][0] for each in self.spellings]
@@ -48,10 +49,7 @@ class Levels:
 
 def levels_of(column: "pd.Series[Any]", never_missing: Collection[str] = ()) -> Levels:
     """A column's values. Letter case, spaces, a final stop and a number's form do not count."""
-    try:
-        raw_codes, values = pd.factorize(column)
-    except TypeError:  # cells that cannot be hashed, such as lists
-        raw_codes, values = pd.factorize(column.map(str))
+    raw_codes, values = pd.factorize(column)
     counts = np.bincount(raw_codes[raw_codes >= 0], minlength=len(values))
     places: dict[str, int] = {}
     spellings: list[Counter[str]] = []

@@ -11,9 +11,9 @@ from versionspace.notes import Note
 from versionspace.numerics.arrays import Flags, Indices
 from versionspace.tables.grid import Grid, table_of_grid
 from versionspace.tables.levels import levels_of
-from versionspace.tables.options import Reading
+from versionspace.tables.options import Reading, items_of
 from versionspace.tables.sizes import check_extent
-from versionspace.tables.table import Table, items_of
+from versionspace.tables.table import Table
 
 
 def pivoted(table: Table, options: Reading) -> Table:

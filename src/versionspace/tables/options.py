@@ -1,6 +1,7 @@
 """The options that say how a table is read. The verbs, the command and the page share them."""
 
-from collections.abc import Sequence
+import csv
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ from versionspace.checks import quoted
 from versionspace.errors import InputError
 from versionspace.model.values import Number
 from versionspace.options import FILE, Choice, Option, Options, Switch, Text
+from versionspace.tables.censoring import RULES
 
 Columns = str | int | Sequence[str | int]
 
@@ -152,7 +154,7 @@ class TableOptions(Options):
         Option(
             "What a cell such as <1.0 becomes; by default half the limit. If it is given, empty "
             "cells count as below the limit too.",
-            Choice(("half", "sqrt2", "limit", "zero", "missing")),
+            Choice(tuple(RULES)),
         ),
     ] = None
 
@@ -181,3 +183,25 @@ class Reading(ReadingOptions):
     samples: Annotated[frozenset[str], Option("The sample sheet's identifiers.")] = frozenset()
     taken_sheet: Annotated[str | None, Option("This workbook's sample sheet.")] = None
     is_sample_sheet: Annotated[bool, Option("Whether this file is the sample sheet.")] = False
+
+
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def items_of(value: Any) -> list[Any]:
+    """The items of an option that takes a list, or text with commas, or both."""
+    return [
+        each
+        for item in as_list(value)
+        for each in (split(item) if isinstance(item, str) else [item])
+    ]
+
+
+def split(text: str) -> list[str]:
+    """A list written with commas; double quotes protect an item that holds one."""
+    try:
+        items = next(csv.reader([text], skipinitialspace=True))
+    except csv.Error:
+        return [text]
+    return [item for item in items if item.strip()]

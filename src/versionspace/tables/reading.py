@@ -2,15 +2,17 @@
 
 import hashlib
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from versionspace.checks import unused
+from versionspace.checks import quoted, unused
 from versionspace.errors import InputError
 from versionspace.notes import Note
+from versionspace.tables.cells import with_lists_as_text
 from versionspace.tables.formats.arff import ARFF
 from versionspace.tables.formats.delimited import DELIMITED
 from versionspace.tables.formats.format import File
@@ -19,20 +21,22 @@ from versionspace.tables.formats.libsvm import LIBSVM
 from versionspace.tables.formats.orange import ORANGE
 from versionspace.tables.formats.statistical import PARQUET, SAS, SPSS, STATA
 from versionspace.tables.formats.workbook import WORKBOOK
-from versionspace.tables.gaps import with_rule, without_declared, without_far_codes
+from versionspace.tables.gaps import account, with_rule, without_declared, without_far_codes
 from versionspace.tables.grid import Grid, typed_columns, values_of, with_texts
 from versionspace.tables.layout import turned_if_needed
 from versionspace.tables.long_form import long_form_hint, pivoted
-from versionspace.tables.options import Reading
+from versionspace.tables.options import Reading, as_list
 from versionspace.tables.roles import declared
 from versionspace.tables.sample_sheet import identifiers, with_sheet
+from versionspace.tables.sizes import check_size
 from versionspace.tables.source import name_of, read_bytes, unpacked
-from versionspace.tables.table import Table, as_list, as_table
+from versionspace.tables.table import Table
 from versionspace.text import counted
 
 # The first that recognises a file reads it. Binary formats come before those that decode it.
 FORMATS = (WORKBOOK, PARQUET, STATA, SPSS, SAS, GEO, ARFF, LIBSVM, ORANGE, DELIMITED)
 
+_ATTRS = ("unparsed", "censored", "roles", "file", "options")  # that a DataFrame carries along
 _FILE_OPTIONS = ("sheet", "delimiter", "decimal", "header", "encoding", "skip_rows")
 _RECORDED = (
     *(*_FILE_OPTIONS, "transpose", "long", "labels", "labels_sheet", "id", "label_from"),
@@ -40,8 +44,8 @@ _RECORDED = (
 )
 
 
-def load(source: Any, options: Reading) -> Table:
-    """The table in a file, arranged as the options say."""
+def load(source: Any, options: Reading) -> pd.DataFrame:
+    """The table in a file, arranged as the options say, with its account in ``attrs``."""
     data, name = read_bytes(source), name_of(source)
     sheet = None
     if options.labels is not None or options.labels_sheet is not None:
@@ -51,12 +55,35 @@ def load(source: Any, options: Reading) -> Table:
         options = replace(options, samples=identifiers(sheet, options.id), taken_sheet=taken)
     table = _read(data, name, options)
     del data
-    return _finished(replace(table, options={}), sheet, options, is_typed=options.missing is None)
+    table = _finished(replace(table, options={}), sheet, options, is_typed=options.missing is None)
+    frame = table.cells.set_axis(table.names, axis="columns")
+    said = [f"{'Warning: ' * (note.level == 'warning')}{note.text}" for note in account(table)]
+    frame.attrs = {name: getattr(table, name) for name in _ATTRS}
+    frame.attrs |= {"reading": said, "notes": [[each.text, each.level] for each in table.notes]}
+    return frame
 
 
-def arranged(features: Any, options: Reading) -> Table:
-    """The table in a DataFrame or an array, arranged as the options say."""
-    table, sheet = as_table(features), None
+def as_table(features: Any) -> Table:
+    """The table in a DataFrame or an array, with the account that `load` may have left there."""
+    frame = _as_frame(features)
+    if frame.empty:
+        raise InputError("The table has no rows or no columns. Pass one row for each example.")
+    cells = frame.copy(deep=False)
+    cells.columns = pd.RangeIndex(frame.shape[1])
+    cells.attrs = {}  # pandas would copy them at every step
+    for place in np.flatnonzero(cells.dtypes == "object").tolist():
+        column = cells[place]
+        if (texts := with_lists_as_text(column)) is not column:  # each write slows a wide frame
+            cells[place] = texts
+    own = _ATTRS if "reading" in frame.attrs else ("unparsed",)  # others may use the same words
+    known = {name: frame.attrs[name] for name in own if name in frame.attrs}
+    notes = [Note(*each) for each in frame.attrs.get("notes", ())] if "file" in known else []
+    return Table(cells, list(map(str, frame.columns)), notes, **known, is_indexed=frame is features)
+
+
+def arranged(table: Table, options: Reading) -> Table:
+    """A table from `as_table`, arranged as the options say."""
+    sheet = None
     if options.labels is not None:
         sheet = _sample_sheet(options)
         options = replace(options, samples=identifiers(sheet, options.id))
@@ -122,6 +149,35 @@ def _sample_sheet(options: Reading, data: bytes = b"", name: str | None = None) 
         ) from error
 
 
+def _as_frame(features: Any) -> pd.DataFrame:
+    """Any table in memory as a DataFrame. An array's rows and columns are numbered from 1."""
+    from scipy.sparse import issparse
+
+    if isinstance(features, pd.DataFrame):
+        return features
+    if isinstance(features, str | bytes | os.PathLike):
+        raise InputError(
+            f"`features` is {quoted(features)}, not a table. Read a file with read_table first."
+        )
+    if issparse(features) or (isinstance(features, np.ndarray) and features.ndim == 2):
+        check_size(features.shape[0], features.shape[-1])  # before anything copies it
+    try:
+        has_fields = isinstance(features, np.ndarray) and features.dtype.names
+        if isinstance(features, Mapping | pd.Series) or has_fields:
+            return pd.DataFrame(features)
+        array = np.asanyarray(features.toarray() if issparse(features) else features)
+        if array.ndim not in (1, 2):
+            raise ValueError(f"it has {array.ndim} dimensions")
+        frame = pd.DataFrame(array if isinstance(array, np.ma.MaskedArray) else np.asarray(array))
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"`features` is no table ({quoted(error)}). Pass a DataFrame, or an array with one "
+            "row for each example."
+        ) from error
+    frame.index, frame.columns = frame.index + 1, pd.RangeIndex(1, frame.shape[1] + 1)
+    return frame
+
+
 def _with_numbers_read(table: Table, options: Reading) -> Table:
     """With each column of text typed as a file's would be, if it may be a feature."""
     places = [
@@ -129,7 +185,7 @@ def _with_numbers_read(table: Table, options: Reading) -> Table:
         for place, dtype in enumerate(table.cells.dtypes)
         if dtype.kind in "OSU"
         and not isinstance(dtype, pd.CategoricalDtype)
-        and table.roles.get(table.names[place]) in (None, "kept")
+        and table.may_be_feature(place)
     ]
     grid, names = Grid.of(table.cells.iloc[:, places]), [table.names[place] for place in places]
     typed = typed_columns(grid, names, options.decimal)

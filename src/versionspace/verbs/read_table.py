@@ -54,7 +54,7 @@ class ReadTableRequest(ReadingOptions, VerbRequest):
     ]
 
     def run(self) -> pd.DataFrame:
-        return load(self.source, Reading(**self.given(ReadingOptions))).frame()
+        return load(self.source, Reading(**self.given(ReadingOptions)))
 
 
 read_table = function_of(ReadTableRequest)

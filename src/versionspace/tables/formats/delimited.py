@@ -91,15 +91,8 @@ def _find_delimiter(lines: list[str], decimal: str | None) -> str:
         is_uneven = differs and regular(" ") > regular("\t")
         is_flush = all(line == line.strip("\t") for line in later)
         marks = [" " if is_uneven and is_flush else "\t", *(m for m in marks if not m.isspace())]
-    is_one_number = all(re.fullmatch(r"[-+]?\d+(,\d+)?", line) for line in lines[1:])
-    if marks == [","] and is_one_number and decimal != ".":
-        if decimal:
-            return ";"
-        if "," not in lines[0]:
-            raise InputError(
-                f"Below {quoted(lines[0])} stands one column with decimal commas, or two of whole "
-                "numbers. Give `decimal` as ',' for the one, or `delimiter` as ',' for the two."
-            )
+    if marks == [","] and _is_one_column_of_fractions(lines, decimal):
+        return ";"
     if len(marks) < 2:
         return marks[0] if marks else ","
     best, rival = sorted(marks, key=faults)[:2]
@@ -109,6 +102,18 @@ def _find_delimiter(lines: list[str], decimal: str | None) -> str:
             f"Give `delimiter` as {best!r} or {rival!r}."
         )
     return best
+
+
+def _is_one_column_of_fractions(lines: list[str], decimal: str | None) -> bool:
+    """Whether the commas in lines such as 2,5 are decimal. Without a header of two, it asks."""
+    if decimal == "." or not all(re.fullmatch(r"[-+]?\d+(,\d+)?", line) for line in lines[1:]):
+        return False
+    if decimal is None and "," not in lines[0]:
+        raise InputError(
+            f"Below {quoted(lines[0])} stands one column with decimal commas, or two of whole "
+            "numbers. Give `decimal` as ',' for the one, or `delimiter` as ',' for the two."
+        )
+    return decimal == ","
 
 
 def _edges(codes: NDArray[np.uint8], mark: str) -> tuple[Indices, Flags]:
