@@ -7,9 +7,10 @@ import numpy as np
 
 from benchmarks.harness import Figure
 from versionspace.auditing import intervals
+from versionspace.auditing.auc import midranks
 from versionspace.auditing.estimates import cross_validate, default_repeats, thresholds
 from versionspace.auditing.learners import Learner
-from versionspace.auditing.permutation import cross_validated_test, midranks
+from versionspace.auditing.permutation import cross_validated_test
 from versionspace.auditing.resampling import Resampler
 from versionspace.auditing.splits import Design
 
@@ -122,6 +123,6 @@ def estimated(
     scores = both.real([split])[0].scores[:, 0]
     if found.has_moved:
         scores -= thresholds(both, [split], rng)[0]
-    auc = (midranks(scores)[FRESH:].mean() - (FRESH - 1) / 2) / FRESH
+    auc = (midranks(scores)[FRESH:].mean() - (FRESH + 1) / 2) / FRESH
     alarms, hits = (scores > 0).reshape(2, -1).mean(axis=1)
     return estimates, [auc, np.where(smaller, 1 - hits, alarms).mean(), hits]

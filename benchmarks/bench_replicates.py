@@ -10,7 +10,6 @@ from versionspace.auditing.dataset import prepare
 from versionspace.auditing.learners import Learner
 from versionspace.auditing.permutation import cross_validated_test
 from versionspace.auditing.resampling import Resampler
-from versionspace.auditing.splits import Design
 
 MARKS = ("stems", "counter", "runs", "clumps")
 ORDINARY = (
@@ -77,7 +76,7 @@ def ordinary(kind: str, seed: int) -> pd.DataFrame:
 def has_signal(table: pd.DataFrame, seed: int, *, independent: bool = False) -> bool:
     """The verdict's test, on the groups that an audit takes."""
     data, rng = prepare(table, label="label", independent=independent), np.random.default_rng(seed)
-    resampler = Resampler(data.values, Design(data.codes, data.groups), Learner())
+    resampler = Resampler(data.values, data.design, Learner())
     return cross_validated_test(resampler, resampler.design.folds(rng), 19, rng).p <= 0.05
 
 

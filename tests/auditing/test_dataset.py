@@ -20,7 +20,7 @@ def said(data):
 
 def test_a_clean_table_draws_no_remark():
     data = dataset(clinic())
-    assert (data.features, said(data)) == (3, "")
+    assert (data.features.count, said(data)) == (3, "")
 
 
 @pytest.mark.parametrize("label", ["status", " Status", 4, "4", np.int64(4)])
@@ -39,8 +39,8 @@ def test_labels_that_differ_in_case_or_spaces_are_one_and_missing_ones_are_count
     table.loc[0, "status"] = f" {table.loc[0, 'status'].upper()} "
     table.loc[[5, 6, 7], "status"] = [None, "?", " "]
     data = dataset(table)
-    assert (data.codes == clean.codes).all()
-    assert (data.class_names, data.unlabelled_rows) == (clean.class_names, 3)
+    assert (data.classes.codes == clean.classes.codes).all()
+    assert (data.classes.names, data.unlabelled_rows) == (clean.classes.names, 3)
     assert "Left out 3 rows without a label: rows 5, 6 and 7." in said(data)
     assert "Took these labels as one" in said(data)
 
@@ -48,13 +48,13 @@ def test_labels_that_differ_in_case_or_spaces_are_one_and_missing_ones_are_count
 @pytest.mark.parametrize("classes", ["4,2", "2.0, 4", [2, 4], ("2", 4.0)])
 def test_two_classes_are_picked_out_of_more(classes):
     data = dataset(clinic(30).assign(status=[2.0, 3.0, 4.0] * 10), classes=classes)
-    assert (data.class_names, len(data.values)) == (("2", "4"), 20)
+    assert (data.classes.names, len(data.values)) == (["2", "4"], 20)
     assert "Left out 10 rows of other classes" in said(data)
 
 
 def test_a_class_that_looks_missing_can_be_asked_for():
     data = dataset(clinic().assign(status=["NA", "EU"] * 20), classes="NA,EU")
-    assert data.class_names == ("NA", "EU")
+    assert data.classes.names == ["NA", "EU"]
 
 
 def test_a_word_that_the_reader_dropped_from_the_label_is_not_lost():
@@ -68,15 +68,15 @@ def test_identifiers_go_and_categories_are_encoded():
     sites = ["north", "South", "south ", None] * 10
     data = dataset(clinic().assign(code=[f"p{k}" for k in range(40)], site=sites))
     assert dict(data.roles)["code"] == "left out: identifiers"
-    assert data.feature_names[3:] == ["site = missing", "site = north", "site = South"]
-    assert data.features == 5
+    assert data.features.names[3:] == ["site = missing", "site = north", "site = South"]
+    assert data.features.count == 5
 
 
 def test_a_stray_word_is_reported_and_does_not_retype_its_column():
     table = clinic().astype({"b": object})
     table.loc[[3, 4], "b"] = ["oops", "?"]
     data = dataset(table)
-    assert (data.features, np.isnan(data.values).sum()) == (3, 2)
+    assert (data.features.count, np.isnan(data.values).sum()) == (3, 2)
     assert "'oops' in row 3" in said(data)
     assert "2 missing values in column 'b'" in said(data)
 
@@ -102,17 +102,17 @@ def test_duplicate_rows_are_counted():
 
 @pytest.mark.parametrize("ignore", ["a,b", ["a", 2], ["A, 2"], '"a",b'])
 def test_ignore(ignore):
-    assert dataset(clinic(), ignore=ignore).feature_names == ["c"]
+    assert dataset(clinic(), ignore=ignore).features.names == ["c"]
 
 
 def test_ignore_takes_a_name_that_holds_a_comma():
     table = clinic().rename(columns={"a": "1,6-sugar"})
-    assert dataset(table, ignore="1,6-sugar").feature_names == ["b", "c"]
+    assert dataset(table, ignore="1,6-sugar").features.names == ["b", "c"]
 
 
 def test_rows_without_a_group_are_left_out():
     data = dataset(clinic(), groups=[None, None, *np.arange(38) // 2])
-    assert len(set(data.groups)) == 19
+    assert len(set(data.design.groups)) == 19
     assert "2 rows without a group" in said(data)
 
 

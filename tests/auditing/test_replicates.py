@@ -9,7 +9,7 @@ from versionspace.auditing.dataset import prepare
 
 
 def groups_of(table, labels, **options):
-    return prepare(table, labels, **options).groups.tolist()
+    return prepare(table, labels, **options).design.groups.tolist()
 
 
 @pytest.mark.parametrize("mark", MARKS)
@@ -80,7 +80,7 @@ def test_given_groups_rule_and_those_that_part_replicates_get_a_warning():
     values, labels, groups = subjects(12, 4, 20)
     assert not prepare(values, labels, groups=groups).notes
     halves = prepare(values, labels, groups=np.arange(48) // 2)
-    assert (halves.groups.max(), halves.replicates) == (23, None)
+    assert (halves.design.groups.max(), halves.replicates) == (23, None)
     assert "look like replicates" in halves.notes[0].text
 
 

@@ -13,8 +13,10 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.bench_calibration import Tables, covers
 from tests.auditing.tables import gaussian, subjects
 from versionspace.auditing import intervals, permutation, training
+from versionspace.auditing.auc import compare, midranks
 from versionspace.auditing.dataset import prepare
-from versionspace.auditing.estimates import compare, cross_validate
+from versionspace.auditing.estimates import cross_validate
+from versionspace.auditing.findings import Findings
 from versionspace.auditing.learners import Learner
 from versionspace.auditing.resampling import Resampler
 from versionspace.auditing.splits import Design
@@ -70,10 +72,10 @@ def test_cross_validated_figures_are_those_of_scikit_learn():
 def test_ties_get_half_and_a_subject_is_not_ranked_against_itself():
     rng = np.random.default_rng(0)
     scores, labels, groups = (rng.integers(0, top, 40) for top in (5, 2, 8))
-    assert permutation.midranks(scores).tolist() == (rankdata(scores) - 1).tolist()
+    assert midranks(scores).tolist() == rankdata(scores).tolist()
     pairs = (labels[:, None] > labels) & (groups[:, None] != groups)
     expected = (np.sign(scores[:, None] - scores)[pairs].mean() + 1) / 2
-    found = compare(Design(labels, groups), [np.arange(40)], [scores[:, None]])
+    found = compare(Design(labels, groups), [(np.arange(40), scores[:, None])])
     assert found.aucs[0] == pytest.approx(expected)
 
 
@@ -166,13 +168,12 @@ def test_hold_out_bound_covers_the_error_of_the_rule_that_it_tested():
         values = rng.normal(size=(200, 8))
         values[:, 0] += np.where(labels, 1, -1)
         data = prepare(values, labels, independent=True)
-        design = Design(data.codes, data.groups)
-        study = Study(data, design, Learner(), data.values, data.exponents, 0, 0.3)
-        resampler = Resampler(study.inputs, study.design, study.learner)
-        _, bound = training.hold_out(study, resampler, np.random.default_rng(seed)).rows
+        study, found = Study(data, Learner(), 0, 0.3), Findings()
+        resampler = Resampler(data.values, data.design, study.learner)
+        training.hold_out(study, found, resampler, np.random.default_rng(seed))
         train, _ = study.design.hold_out(np.random.default_rng(seed))
         offset, *ends = PEER.fit(values[train], labels[train]).decision_function(np.eye(9, 8, -1))
         weights = np.array(ends) - offset
         error = ndtr((np.array([offset, -offset]) - weights[0]) / np.linalg.norm(weights)).mean()
-        misses += bound.value < error
+        misses += found.rows["holdout-bound"]["value"] < error
     assert 0.1 < misses / 150 <= 0.3 + 2 * np.sqrt(0.3 * 0.7 / 150)

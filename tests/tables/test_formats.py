@@ -39,8 +39,8 @@ def test_every_format_gives_the_audit_the_same_rows(kind):
     table = read(data, **options)
     found, clean = prepare(table, label=1 if kind == "libsvm" else "group"), prepare(TABLE, label=4)
     np.testing.assert_allclose(found.values, clean.values, rtol=1e-14)
-    assert (found.codes == clean.codes).all()
-    assert found.checksum == hashlib.sha256(data).hexdigest()
+    assert (found.classes.codes == clean.classes.codes).all()
+    assert found.features.table.file["sha256"] == hashlib.sha256(data).hexdigest()
     assert not [note for note in found.notes if note.level == "warning"]
     json.dumps(table.attrs)
 
@@ -62,7 +62,7 @@ def test_a_heavy_reader_names_its_extra(monkeypatch):
 def test_sparse_libsvm_has_zeros_and_its_label_in_column_1():
     table = read("# made today\n+1 qid:7 1:0.5 3:2\n-1 qid:7\n-1 qid:8 2:1e-3 # a remark\n")
     assert table.to_numpy().tolist() == [[1, 0.5, 0, 2, 7], [-1, 0, 0, 0, 7], [-1, 0, 1e-3, 0, 8]]
-    assert prepare(table).feature_names == ["x1", "x2", "x3"]
+    assert prepare(table).features.names == ["x1", "x2", "x3"]
     assert read("1 3:1\n-1 2:1\n1 1:1\n").shape == (3, 4)
     assert list(read("1 9:05\n2 10:30\n3 11:15\n")["2"]) == ["9:05", "10:30", "11:15"]
 
@@ -106,7 +106,7 @@ def test_a_series_without_values_serves_as_a_sample_sheet():
         read(empty)
     table = read(WRITERS["matrix"](TABLE)[0], labels=empty)
     assert list(table["group"]) == list(TABLE["group"])
-    assert prepare(table, label="group", keep="age").feature_names == ["a", "b", "c", "age"]
+    assert prepare(table, label="group", keep="age").features.names == ["a", "b", "c", "age"]
 
 
 @pytest.mark.parametrize(
@@ -149,7 +149,7 @@ def test_a_dataframe_is_turned_and_joined_as_a_file_is():
         prepare(table.T, label="group"),
     ):
         assert (data.values == clean.values).all()
-        assert (data.codes == clean.codes).all()
+        assert (data.classes.codes == clean.classes.codes).all()
 
 
 def test_samples_that_only_one_file_has_are_listed():
@@ -222,13 +222,13 @@ ORANGE_ROWS = (
 )
 def test_each_of_the_headers_of_orange_keeps_the_roles(header):
     data = prepare(read(f"{header}\n{ORANGE_ROWS}"))
-    assert (data.feature_names, data.class_names, data.unlabelled_rows) == (["x"], ("a", "b"), 1)
+    assert (data.features.names, data.classes.names, data.unlabelled_rows) == (["x"], ["a", "b"], 1)
 
 
 def test_orange_with_commas_and_a_comma_in_a_name():
     rows = ORANGE_ROWS.replace("\t", ",").replace("\n", ",7\n")
     data = prepare(read(f'"x, mg",leak,y,z\nc,c,d,c\n,m,c,m\n{rows}'))
-    assert (data.feature_names, data.class_names) == (["x, mg"], ("a", "b"))
+    assert (data.features.names, data.classes.names) == (["x, mg"], ["a", "b"])
 
 
 def test_an_absent_string_in_a_sparse_row_is_missing():

@@ -65,7 +65,7 @@ def test_long_tails_of_many_counts_are_no_codes():
 
 def test_a_class_that_looks_like_a_code_stays_a_class():
     data = prepare(saved(NEAR_100, [1, 2, 99] * 10), label="group", classes="1,99")
-    assert data.class_names == ("1", "99")
+    assert data.classes.names == ["1", "99"]
 
 
 def test_declared_codes_are_gaps_among_numbers_words_and_labels():
@@ -89,7 +89,7 @@ def test_a_common_na_in_the_label_is_a_doubt():
     table = saved(NEAR_100, regions)
     with pytest.raises(vs.InputError, match=r"10 of 30 rows have 'NA'.*`classes`.*`missing`"):
         prepare(table, label="group")
-    assert prepare(table, label="group", classes="EU,NA").class_names == ("EU", "NA")
+    assert prepare(table, label="group", classes="EU,NA").classes.names == ["EU", "NA"]
     assert prepare(table, label="group", missing="NA").unlabelled_rows == 10
     assert prepare(saved(NEAR_100, regions, missing="NA"), label="group").unlabelled_rows == 10
     assert (

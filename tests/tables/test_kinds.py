@@ -23,7 +23,7 @@ def both_ways(table, **options):
     saved = vs.read_table(io.BytesIO(table.to_csv(index=False).encode()))
     direct, read = (prepare(each, label="status", **options) for each in (table, saved))
     np.testing.assert_allclose(direct.values, read.values, rtol=1e-14)
-    assert (direct.roles, list(direct.possible_leaks)) == (read.roles, list(read.possible_leaks))
+    assert (direct.roles, direct.features.doubtful) == (read.roles, read.features.doubtful)
     return direct
 
 
@@ -72,18 +72,18 @@ def test_whole_numbers(name, values, fate):
     data = both_ways(with_first(name, values))
     is_kept = fate in ("doubtful", "measured")
     assert data.roles[0][1] == ("numbers" if is_kept else f"left out: {fate}")
-    assert list(data.possible_leaks) == ([f"column {name!r}"] if fate == "doubtful" else [])
+    assert list(data.features.doubtful) == ([0] if fate == "doubtful" else [])
     kept = prepare(with_first(name, values), label="status", keep=name)
-    assert (kept.features, kept.possible_leaks) == (4, {})
+    assert (kept.features.count, kept.features.doubtful) == (4, {})
 
 
 def test_no_gene_among_many_counts_is_suspected():
     counts = pd.DataFrame(RNG.poisson(RNG.uniform(5, 50_000, 3000), (10, 3000))).add_prefix("g")
     counts.iloc[:, [0, 1, 2, -3, -2, -1]] = RNG.poisson(3, (10, 6))
     data = prepare(counts, np.arange(10) % 2)
-    assert (data.features, data.possible_leaks) == (3000, {})
+    assert (data.features.count, data.features.doubtful) == (3000, {})
     counts.insert(9, "PatientID", [17, 14, 19, 13, 18, 11, 10, 12, 15, 21])
-    assert prepare(counts, np.arange(10) % 2).features == 3000
+    assert prepare(counts, np.arange(10) % 2).features.count == 3000
 
 
 def test_row_numbers_do_not_turn_noise_into_a_signal():
@@ -172,7 +172,7 @@ def test_a_substitute_is_not_put_back_into_a_column_that_the_user_changed():
 
 def test_a_class_such_as_above_2_keeps_its_name():
     table = vs.read_table(io.BytesIO(b"x,g\n" + b"1.5,1\n2.5,>2\n3,>2\n" * 3))
-    assert prepare(table, label="g").class_names == (">2", "1")
+    assert prepare(table, label="g").classes.names == [">2", "1"]
 
 
 def test_codes_are_hinted_at_and_encoded_on_request():
@@ -181,7 +181,7 @@ def test_codes_are_hinted_at_and_encoded_on_request():
     assert "`categorical` site" in said(both_ways(with_first("site", np.arange(40) % 4)))
     assert "categorical" not in said(both_ways(with_first("q", np.arange(40) // 10)))
     data = both_ways(with_first("q", zigzag), categorical="q")
-    assert sorted(data.feature_names[3:]) == ["q = 1", "q = 2", "q = 3"]
+    assert sorted(data.features.names[3:]) == ["q = 1", "q = 2", "q = 3"]
     assert "categorical" not in said(data)
 
 
@@ -193,8 +193,8 @@ def test_subjects_are_taken_from_the_identifiers():
         prepare(table.set_index("tube"), label="status", groups_from="(.*)_"),
         prepare(saved, label="status"),
     ):
-        assert list(data.groups) == [row // 4 for row in range(40)]
-        assert data.features == 3
+        assert list(data.design.groups) == [row // 4 for row in range(40)]
+        assert data.features.count == 3
 
 
 @pytest.mark.parametrize(

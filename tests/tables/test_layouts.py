@@ -26,9 +26,9 @@ def file(frame, **options):
 
 def check(table, **options):
     data = prepare(table, **options)
-    assert data.feature_names == list(MATRIX.index)
+    assert data.features.names == list(MATRIX.index)
     np.testing.assert_array_equal(np.ldexp(data.values, data.exponents), MATRIX.T)
-    assert [data.class_names[code] for code in data.codes] == list(SHEET["group"])
+    assert [data.classes.names[code] for code in data.classes.codes] == list(SHEET["group"])
     return data
 
 

@@ -322,6 +322,25 @@ def test_a_doubtful_column_is_judged_both_ways():
     assert figures(raw)["auc"] > 0.9 > 0.7 > figures(raw)["auc-without-doubtful"]
 
 
+@pytest.mark.parametrize("form", [pd.DataFrame, np.asarray])
+def test_a_raw_pipeline_is_judged_without_the_doubtful_column_and_no_other(form):
+    values, labels = shifted(15, 15, 1, 0, seed=1)
+    doses = np.sort(np.random.default_rng(0).choice(900, 30, replace=False))
+    table = pd.DataFrame({"sex": ["f", "m"] * 15, "dose": doses, "size": values[:, 0]})
+    last_two = FunctionTransformer(lambda rows: np.asarray(rows)[:, -2:].astype(float))
+    steps = make_pipeline(last_two, DecisionTreeClassifier())
+    found = figures(audit(form(table), labels, classifier=steps, raw=True, permutations=0))
+    assert found["auc"] > 0.9 > 0.7 > found["auc-without-doubtful"]
+
+
+def test_nothing_is_said_of_a_test_or_a_column_that_was_not_used():
+    table = clinic().assign(status=["ill"] * 2 + ["well"] * 18 + ["other"] * 20)
+    table["dose"] = np.append([np.nan] * 20, 5 * np.arange(20))
+    result = audit(table, label="status", classes="ill,well", batch=np.arange(40) % 2)
+    assert "test was repeated" not in result.details["methods_paragraph"]["text"].item()
+    assert "was kept" not in warnings_of(result)
+
+
 @pytest.mark.parametrize("count", [2, 3, 12, 20])
 def test_a_paired_study_of_few_subjects_has_its_auc(count):
     labels, groups = np.arange(4 * count) % 2, np.arange(4 * count) // 4

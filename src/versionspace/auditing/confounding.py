@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from versionspace.auditing.findings import Findings, row
+from versionspace.auditing.findings import Findings
+from versionspace.auditing.labels import Batches
 from versionspace.auditing.learners import between_classes
 from versionspace.auditing.permutation import p_value
 from versionspace.auditing.scaling import standardized
@@ -14,7 +15,6 @@ from versionspace.auditing.study import Study
 from versionspace.auditing.verdict import LEVEL
 from versionspace.auditing.wording import p_text, percent
 from versionspace.checks import quoted
-from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats, Indices
 from versionspace.text import joined
 
@@ -24,59 +24,52 @@ _RARE = 0.005  # the level of a test that nobody asked for
 _CHUNK_CELLS = 2**21
 
 
-def confounding_checks(study: Study, rng: Generator) -> Findings:
-    """A warning, with its evidence, for each thing besides the features that tells the label."""
+def check_confounders(study: Study, found: Findings, rng: Generator) -> None:
+    """Warn, with the evidence, of each thing besides the features that tells the label."""
     for_labels, for_order = rng.spawn(2)
-    count = _SHUFFLES if len(study.values) <= 5000 else _FEWER_SHUFFLES
+    count = _SHUFFLES if len(study.design.labels) <= 5000 else _FEWER_SHUFFLES
     labelings = study.design.shuffles().draw(count, for_labels)
-    found = _batch(study, labelings)
-    if study.is_fitted_elsewhere:
-        return found
-    warnings = _missing_values(study, labelings), _row_order(study, labelings, for_order)
-    return found + Findings(notes=[Note(text, "warning") for text in warnings if text])
+    if study.data.batches:
+        _check_batches(study, found, labelings, study.data.batches)
+    if not study.is_fitted_elsewhere:
+        _check_gaps(study, found, labelings)
+        _check_row_order(study, found, labelings, for_order)
 
 
-def _batch(study: Study, labelings: Labelings) -> Findings:
-    """Pearson's chi-squared of batch against class, set against that of shuffled labels."""
-    data = study.data
-    if data.batch is None:
-        return Findings()
-    shape = len(data.batch_names), len(data.class_names)
+def _check_batches(study: Study, found: Findings, labelings: Labelings, batches: Batches) -> None:
+    """Set Pearson's chi-squared of batch against class against that of shuffled labels."""
+    shape = len(batches.names), len(study.design.class_sizes)
 
     def table(labels: Labelings) -> Indices:
-        cells = np.asarray(data.batch) * shape[1] + labels
+        cells = batches.codes * shape[1] + labels
         return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
     def chi_squared(counts: Indices) -> float:
         return float((counts**2 / np.outer(counts.sum(axis=1), counts.sum(axis=0))).sum())
 
     p = p_value(np.array([chi_squared(table(labels)) for labels in labelings]))
-    rows = [row("batch-p", p, "permutation test", f": {data.batch_words}")]
-    methods = []
-    if study.permutations:
-        methods = [f"The test was repeated within the {shape[0]:,} batches."]
+    found.add("batch-p", p, "permutation test", f": {batches.words}")
     if p > LEVEL:
-        return Findings(rows, methods=methods)
+        return
     counts = table(labelings[0])
     shares = counts[:, -1] / counts.sum(axis=1)
     ends = [
-        f"{percent(shares[batch])} of {quoted(data.batch_names[batch])}"
+        f"{percent(shares[batch])} of {quoted(batches.names[batch])}"
         for batch in (shares.argmin(), shares.argmax())
     ]
-    text = (
-        f"The batch, {data.batch_words}, predicts the label ({p_text(p)}): "
+    found.warn(
+        f"The batch, {batches.words}, predicts the label ({p_text(p)}): "
         f"{study.class_words(-1)} makes up {joined(ends)}. Whatever differs between batches will "
         "pass for a signal, and raise every figure but the test within batches."
     )
-    return Findings(rows, notes=[Note(text, "warning")], methods=methods)
 
 
-def _missing_values(study: Study, labelings: Labelings) -> str:
-    """A warning if the gaps in one column, or the count of a row's gaps, follow the label."""
-    gaps = np.isnan(study.values)
+def _check_gaps(study: Study, found: Findings, labelings: Labelings) -> None:
+    """Warn if the gaps in one column, or the count of a row's gaps, follow the label."""
+    gaps = np.isnan(study.data.values)
     columns = np.flatnonzero(gaps.any(axis=0))
     if not len(columns):
-        return ""
+        return
     gaps = gaps[:, columns]
     totals = gaps.sum(axis=1, keepdims=True).astype(float)
     largest, real = np.zeros(len(labelings)), []
@@ -87,17 +80,17 @@ def _missing_values(study: Study, labelings: Labelings) -> str:
     by_total = between_classes(standardized(totals), labelings)[:, 0]
     p_column, p_total = p_value(largest), p_value(by_total)
     if min(p_column, p_total) > _RARE:
-        return ""
+        return
     worst = int(np.concatenate(real).argmax())
     is_column = p_column <= _RARE
     shares = gaps[:, worst] if is_column else gaps.mean(axis=1)
     means = np.bincount(study.design.labels, shares) / study.design.class_sizes
-    where = quoted(study.data.feature_names[columns[worst]]) if is_column else "a column with gaps"
+    where = quoted(study.data.features.names[columns[worst]]) if is_column else "a column with gaps"
     ends = [
         f"{percent(means[c])} of {study.class_words(int(c))}"
         for c in (means.argmax(), means.argmin())
     ]
-    return (
+    found.warn(
         f"The pattern of missing values predicts the label ({p_text(min(p_column, p_total))}): "
         f"{where} is missing in {joined(ends)}. A classifier may learn which rows were filled in. "
         "If the gaps are values too low to measure, give `below_limit`; if they come from how "
@@ -105,15 +98,15 @@ def _missing_values(study: Study, labelings: Labelings) -> str:
     )
 
 
-def _row_order(study: Study, labelings: Labelings, rng: Generator) -> str:
-    """A warning if rows are sorted by class, and features also drift within a class."""
-    design = study.design
+def _check_row_order(study: Study, found: Findings, labelings: Labelings, rng: Generator) -> None:
+    """Warn if rows are sorted by class, and features also drift within a class."""
+    design, features = study.design, study.data.features
     places = np.arange(len(design.labels), dtype=float)[:, None]
     trend = between_classes(standardized(places), labelings)[:, 0]
     runs = (labelings[:, 1:] == labelings[:, :-1]).sum(axis=1)
     p_label = min(p_value(trend), p_value(runs.astype(float)))
-    if p_label > 2 * _RARE or not study.data.numeric:
-        return ""
+    if p_label > 2 * _RARE or not features.numeric:
+        return
     # One row of each group: a subject's rows are alike and adjacent without any drift.
     rows = np.sort(design.one_of_each(rng))
     labels = design.labels[rows]
@@ -123,10 +116,10 @@ def _row_order(study: Study, labelings: Labelings, rng: Generator) -> str:
         orders[:, inside] = rows[inside] - rows[inside].mean()
         orders[1:, inside] = rng.permuted(orders[1:, inside], axis=1)
     if not orders[0].any():
-        return ""
+        return
     orders /= np.linalg.norm(orders[0])
     largest, total, real = np.zeros(len(orders)), np.zeros(len(orders)), []
-    for block in _scaled_chunks(study.points()[rows, : study.data.numeric]):
+    for block in _scaled_chunks(study.data.points()[rows, : len(features.numeric)]):
         for inside in classes:
             block[inside] -= block[inside].mean(axis=0)
         lengths = np.linalg.norm(block, axis=0)
@@ -137,12 +130,12 @@ def _row_order(study: Study, labelings: Labelings, rng: Generator) -> str:
         real.append(correlations[0])
     p = min(p_value(largest), p_value(total))
     if p > _RARE / 2:
-        return ""
+        return
     drifts = np.concatenate(real)
     worst = int(np.abs(drifts).argmax())
-    return (
+    found.warn(
         f"The row order predicts the label ({p_text(p_label)}), and within a class the features "
-        f"drift along it ({p_text(p)}; most of all {quoted(study.data.feature_names[worst])}, with "
+        f"drift along it ({p_text(p)}; most of all {quoted(features.names[worst])}, with "
         f"a correlation of {drifts[worst]:.2f}). If the rows are in the order of measurement, "
         "drift will pass for a signal: give the runs as `batch`, or subjects as `groups`."
     )

@@ -1,8 +1,9 @@
 """From a user's table to the rows that are audited, with an account of every choice made."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +13,20 @@ from numpy.typing import NDArray
 
 from versionspace.auditing import leakage
 from versionspace.auditing.labels import (
+    Batches,
     RowValues,
     ask_for_label,
+    batches_of,
+    by_size,
     classes_of,
     positive_class,
     predicted_classes,
     row_values,
-    rows_left_out,
     scores_of,
 )
-from versionspace.auditing.replicates import GroupColumn, Replicates, find_replicates
-from versionspace.auditing.scaling import unit_columns
-from versionspace.checks import quoted
+from versionspace.auditing.replicates import Replicates, find_replicates
+from versionspace.auditing.scaling import fill_gaps, floor_zeros, unit_columns
+from versionspace.auditing.splits import Design
 from versionspace.errors import InputError
 from versionspace.notes import Note
 from versionspace.numerics.arrays import Flags, Floats, Indices
@@ -35,48 +38,71 @@ from versionspace.tables.levels import Levels, check_class_named_na, levels_of
 from versionspace.tables.options import Reading
 from versionspace.tables.reading import arranged, as_table
 from versionspace.tables.table import Table
-from versionspace.text import counted, joined
+from versionspace.text import counted, joined, listed
 
-_END_COLUMNS = 20  # a column that numbers subjects or their rows stands this near an end
 _CAN_BE_KEPT = (kinds.COUNTER, kinds.IDENTIFIERS, kinds.DATES, ANNOTATIONS)
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """The rows to study. The table's entries are ``values * 2**exponents``, with NaN for gaps.
+    """The rows to study. The features' entries are ``values * 2**exponents``, with NaN for gaps."""
 
-    Classes are numbered by falling size, so that no result depends on how labels are spelt.
-    """
-
+    features: Features
     values: Floats
     exponents: NDArray[np.int32]
-    numeric: int  # so many columns of ``values`` are numbers; the rest indicate categories
-    features: int  # k categories count as k - 1
-    feature_names: list[str]  # of the columns of ``values``
-    possible_leaks: dict[str, int]  # columns of ``values`` that may be no measurements, by name
-    raw: Callable[[], Any]  # the features' columns, neither encoded nor scaled
-    row_names: list[str]
-
-    codes: Indices  # each row's class
-    class_names: tuple[str, ...]
-    class_values: tuple[Any, ...]  # as the user gave them
+    given: Any  # the user's own table, whose form a raw classifier gets
+    roles: list[tuple[str, str]]  # each column's name, and what became of it
+    classes: Levels
     positive: int | None  # more than two classes have none, unless the user names one
     label_words: str
-    groups: Indices  # numbered from 0; a row on its own is a group of one
+    design: Design
     replicates: Replicates | None  # if the groups were found in the table, and not given
-    batch: Indices | None
-    batch_names: tuple[str, ...]
-    batch_words: str
+    batches: Batches | None
     predictions: Indices | None
     scores: Floats | None
-
-    file_name: str | None
-    checksum: str | None  # SHA-256 of the file's bytes
-    options: dict[str, Any]  # the reading options that were given
-    roles: list[tuple[str, str]]  # each column's name, and what became of it
     unlabelled_rows: int
     duplicate_rows: int
     notes: list[Note]
+
+    @cached_property
+    def row_names(self) -> list[str]:
+        """Each row's place in the file. A result pairs names with classes only if `id` is given."""
+        table, rows = self.features.table, self.features.rows
+        if "id" in table.options and (identifiers := table.having("id")):
+            return list(map(text_of, table.column(identifiers[0]).iloc[rows]))
+        return [str(name) for name in table.cells.index[rows]]
+
+    def points(self) -> Floats:
+        """The rows with their gaps filled from all rows, for what needs no split."""
+        values = floor_zeros(self.values, self.values)
+        return fill_gaps(values, values)
+
+    def raw(self, constant: Iterable[int] = ()) -> Any:
+        """The features in the user's own form. The columns at ``constant`` hold only their mean."""
+        features, given = self.features, self.given
+        places = sorted([*features.numeric, *features.categories])
+        frame = features.table.cells.iloc[features.rows, places].copy()
+        for place in constant:
+            frame[place] = frame[place].mean()
+        if not isinstance(given, pd.DataFrame):
+            return frame.to_numpy()
+        is_same = list(map(str, given.columns)) == features.table.names
+        names = given.columns if is_same else pd.Index(features.table.names)
+        return frame.set_axis(names[places], axis="columns")
+
+    def with_logarithms(self) -> "Dataset":
+        """With the logarithm of each number. That of 0 is left at -inf."""
+        count = len(self.features.numeric)
+        if len(negative := np.flatnonzero((self.features.numbers < 0).any(axis=0))):
+            names = listed([self.features.names[column] for column in negative], 5)
+            raise InputError(
+                f"`transform` is log, but there are negative values in {names}. Leave out "
+                "`transform` if the values are logarithms already, or else `ignore` those columns."
+            )
+        values = np.ldexp(self.values, self.exponents)
+        with np.errstate(divide="ignore"):
+            np.log(values[:, :count], out=values[:, :count])
+        return replace(self, values=values, exponents=np.zeros_like(self.exponents))
 
 
 def prepare(
@@ -106,124 +132,57 @@ def prepare(
     sources = {o: row_values(table, o, given) for o, given in asked.items() if given is not None}
     roles = _named_roles(table, target, sources, ignore)
 
-    levels, chosen = _chosen_classes(target, classes, options)
-    notes = _label_notes(table, levels, chosen)
+    notes: list[Note] = []
+    levels, chosen = _chosen_classes(table, target, classes, options, notes)
     rows = np.flatnonzero(np.isin(levels.codes, chosen))
     rows, members = _grouped(table, sources.get("groups"), rows, notes)
-    order, codes = _by_size(levels, chosen, rows)
-    keys, names = [levels.keys[c] for c in order], tuple(levels.names[c] for c in order)
-    batches, batch_names = _batches(sources.get("batch"), rows)
-    answers = None
-    if "predictions" in sources:
-        answers = predicted_classes(table, sources["predictions"], rows, keys, names)
+    studied, batches, answers, given_scores = by_size(levels, chosen, rows), None, None, None
+    if batch is not None:
+        batches = batches_of(sources["batch"], rows, studied)
+    if predictions is not None:
+        answers = predicted_classes(table, sources["predictions"], rows, studied)
+    if scores is not None:
+        given_scores = scores_of(table, sources["scores"], rows)
 
-    places = [place for place in range(len(table.names)) if place not in roles]
-    found = features_of(table, places, rows)
+    found = features_of(table, [p for p in range(len(table.names)) if p not in roles], rows)
     values, exponents = unit_columns(found.matrix())
     constant = np.fmax.reduce(values) == np.fmin.reduce(values)
-    notes = [*account(table), *found.notes, *notes]
-    notes += _column_notes(table, found, roles, constant)
-    is_fitted = predictions is None and scores is None
-    if is_fitted and constant.all():
+    notes = [*account(table), *found.notes, *notes, *_column_notes(found, roles, constant)]
+    if constant.all() and predictions is None and scores is None:
         raise InputError(
             " ".join(["No column is usable as a feature.", *(note.text for note in notes)])
             + " An audit needs a column of numbers or categories that varies, besides the label."
         )
     roles |= found.roles()
+
+    notes += leakage.column_checks(found, studied.codes)
     firsts = np.arange(len(rows)) if constant.all() else leakage.first_alike(values)
-    given_scores = None if scores is None else scores_of(table, sources["scores"], rows)
-    replicates, warnings = None, []
-    if len(names) > 1:
-        measured = values if given_scores is None else np.column_stack([values, given_scores])
-        replicates = find_replicates(measured, codes, _group_columns(table, found, rows))
-        if replicates and replicates.is_decisive and not independent and groups is None:
-            members = replicates.groups
-        elif replicates:
-            warnings += _replicate_warnings(table, rows, replicates, members, firsts)
-            replicates = None
-    notes += leakage.column_checks(table, found, rows, codes)
-    warnings += leakage.duplicate_warnings(table, rows, firsts, codes, members)
-    notes += [Note(text, "warning") for text in warnings]
+    measured = values if given_scores is None else np.column_stack([values, given_scores])
+    replicates = find_replicates(found, measured, studied.codes)
+    if replicates and replicates.is_decisive and not independent and groups is None:
+        members = replicates.groups
+    elif replicates:
+        notes += replicates.parted_by(members, found, firsts)
+        replicates = None
+    notes += leakage.duplicates(found, firsts, studied.codes, members)
     return Dataset(
+        features=found,
         values=values,
         exponents=exponents,
-        numeric=len(found.numeric),
-        features=found.count,
-        feature_names=found.names(table),
-        possible_leaks={
-            table.columns_text([place]): found.numeric.index(place)
-            for place in found.doubtful
-            if place not in found.left_out
-        },
-        raw=lambda: _raw(features, table, found, rows),
-        row_names=_row_names(table, rows, is_asked="id" in table.options),
-        codes=codes,
-        class_names=names,
-        class_values=tuple(levels.values[code] for code in order),
-        positive=positive_class(positive, keys, names),
+        given=features,
+        roles=[(name, roles[place]) for place, name in enumerate(table.names)],
+        classes=studied,
+        positive=positive_class(positive, studied),
         label_words="the labels" if target.place is None else target.words,
-        groups=members,
+        design=Design(studied.codes, members),
         replicates=replicates,
-        batch=batches,
-        batch_names=batch_names,
-        batch_words=sources["batch"].words if "batch" in sources else "",
+        batches=batches,
         predictions=answers,
         scores=given_scores,
-        file_name=table.file.get("name"),
-        checksum=table.file.get("sha256"),
-        options=table.options,
-        roles=[(name, roles[place]) for place, name in enumerate(table.names)],
         unlabelled_rows=int((levels.codes < 0).sum()),
         duplicate_rows=len(rows) - len(np.unique(firsts)),
         notes=list(dict.fromkeys(notes)),
     )
-
-
-def _chosen_classes(target: RowValues, classes: Any, options: Reading) -> tuple[Levels, list[int]]:
-    """The label's values, and those of them that are studied."""
-    if not target.words:
-        return levels_of(target.values), [0]
-    if classes is None and options.missing is None:
-        check_class_named_na(target.values, target.words)
-    return classes_of(target, classes)
-
-
-def _group_columns(table: Table, found: Features, rows: Indices) -> list[GroupColumn]:
-    """The columns, and the index, that might name the subjects or count their rows."""
-    made: dict[int, Sequence[int]] = {
-        place: () for place, why in found.left_out.items() if why != kinds.DATES
-    }
-    for index, place in enumerate(found.numeric):
-        is_outer = min(index, len(found.numeric) - 1 - index) < _END_COLUMNS
-        if is_outer and not np.nansum(found.numbers[:, index] % 1):
-            made[place] = [index]
-    start = len(found.numeric)
-    for place, levels in found.categories.items():
-        made[place] = range(start, start := start + len(np.unique(levels.codes)))
-    columns = [(table.columns_text([p]), table.cells[p], made[p]) for p in sorted(made)]
-    candidates = []
-    for words, column, features in [*columns, ("the index", table.cells.index.to_series(), ())]:
-        cells, is_text = column.iloc[rows], column.dtype.kind == "O"
-        cells = cells.map(text_of, na_action="ignore") if is_text else cells
-        codes, values = pd.factorize(cells, sort=not is_text)
-        names = list(values) if is_text and len(values) ** 2 >= len(rows) else []
-        candidates.append(GroupColumn(words, codes, names, features))
-    return candidates
-
-
-def _replicate_warnings(
-    table: Table, rows: Indices, replicates: Replicates, groups: Indices, firsts: Indices
-) -> list[str]:
-    """A warning of replicates that the groups part. Exact copies have a warning of their own."""
-    first_rows = np.unique(replicates.groups, return_index=True)[1][replicates.groups]
-    parted = np.flatnonzero((groups != groups[first_rows]) & (firsts != firsts[first_rows]))
-    if not len(parted):
-        return []
-    example = table.rows_text(rows[replicates.groups == replicates.groups[parted[0]]])
-    return [
-        f"Some rows look like replicates, such as {example}: {replicates.evidence}. They were not "
-        "kept together. If they repeat one subject, errors look too low: join them with `groups`."
-    ]
 
 
 def _is_sample_sheet(table: Table, labels: Any, options: Reading) -> bool:
@@ -256,28 +215,6 @@ def _table_and_label(
     return table, RowValues(pd.Series(np.zeros(len(table.cells))), None, "")
 
 
-def _raw(given: Any, table: Table, found: Features, rows: Indices) -> Any:
-    """The features in the user's own form, with numbers as read and categories as words."""
-    is_same = isinstance(given, pd.DataFrame) and list(map(str, given.columns)) == table.names
-    places = sorted([*found.numeric, *found.categories])
-    frame = table.cells.iloc[rows, places]
-    is_read = [dtype.kind not in "fiub" for dtype in frame[found.numeric].dtypes]
-    if read := np.flatnonzero(is_read).tolist():
-        numbers = pd.DataFrame(found.numbers[:, read], frame.index, np.take(found.numeric, read))
-        frame = pd.concat([frame.drop(columns=numbers.columns), numbers], axis="columns")[places]
-    if not isinstance(given, pd.DataFrame):
-        return frame.to_numpy()
-    names = given.columns if is_same else pd.Index(table.names)
-    return frame.set_axis(names[places], axis="columns")
-
-
-def _row_names(table: Table, rows: Indices, *, is_asked: bool) -> list[str]:
-    """Each row's place in the file. A result pairs names with classes only if `id` was given."""
-    if is_asked and (identifiers := table.having("id")):
-        return list(map(text_of, table.column(identifiers[0]).iloc[rows]))
-    return [str(name) for name in table.cells.index[rows]]
-
-
 def _named_roles(
     table: Table, target: RowValues, sources: dict[str, RowValues], ignore: Any
 ) -> dict[int, str]:
@@ -293,37 +230,21 @@ def _named_roles(
     return roles
 
 
-def _by_size(levels: Levels, chosen: list[int], rows: Indices) -> tuple[list[int], Indices]:
-    """The chosen levels, largest first, and each row's place among them."""
-    sizes = np.bincount(levels.codes[rows], minlength=len(levels.keys))
-    order = sorted(chosen, key=lambda code: -sizes[code])
-    if not sizes[order[-1]]:
-        raise InputError(
-            f"No row of the class {quoted(levels.names[order[-1]])} has a group. Fill in `groups`."
-        )
-    places = np.zeros(len(sizes), np.intp)
-    places[order] = np.arange(len(order))
-    return order, places[levels.codes[rows]]
-
-
-def _batches(source: RowValues | None, rows: Indices) -> tuple[Indices | None, tuple[str, ...]]:
-    """Each row's batch, and their names. Rows with none form one of their own."""
-    if source is None:
-        return None, ()
-    levels = levels_of(source.values.iloc[rows])
-    if (levels.codes >= 0).all():
-        return levels.codes, tuple(levels.names)
-    return levels.codes % (len(levels.keys) + 1), (*levels.names, "missing")
-
-
-def _label_notes(table: Table, levels: Levels, chosen: list[int]) -> list[Note]:
-    merges = levels.merges_text()
+def _chosen_classes(
+    table: Table, target: RowValues, classes: Any, options: Reading, notes: list[Note]
+) -> tuple[Levels, list[int]]:
+    """The label's values, and those of them that are studied."""
+    if not target.words:
+        return levels_of(target.values), [0]
+    if classes is None and options.missing is None:
+        check_class_named_na(target.values, target.words)
+    levels, chosen = classes_of(target, classes)
+    if merges := levels.merges_text():
+        notes.append(Note(f"Took these labels as one: {merges}."))
     others = (levels.codes >= 0) & ~np.isin(levels.codes, chosen)
-    return [
-        *([Note(f"Took these labels as one: {merges}.")] if merges else []),
-        *rows_left_out(table, np.flatnonzero(levels.codes < 0), "without a label"),
-        *rows_left_out(table, np.flatnonzero(others), "of other classes"),
-    ]
+    notes += _rows_left_out(table, np.flatnonzero(levels.codes < 0), "without a label")
+    notes += _rows_left_out(table, np.flatnonzero(others), "of other classes")
+    return levels, chosen
 
 
 def _grouped(
@@ -339,7 +260,7 @@ def _grouped(
             "out. Give `groups` a column that names each row's subject, or leave it out."
         )
     known = levels.codes >= 0
-    notes += rows_left_out(table, rows[~known], "without a group")
+    notes += _rows_left_out(table, rows[~known], "without a group")
     if merges := levels.merges_text():
         notes.append(Note(f"Took these groups as one: {merges}."))
     if len(levels.keys) == known.sum():
@@ -351,33 +272,35 @@ def _grouped(
     return rows[known], levels.codes[known]
 
 
-def _column_notes(
-    table: Table, found: Features, roles: dict[int, str], constant: Flags
-) -> list[Note]:
+def _rows_left_out(table: Table, rows: Indices, why: str) -> Iterator[Note]:
+    if len(rows):
+        yield Note(f"Left out {counted(len(rows), 'row')} {why}: {table.rows_text(rows)}.")
+
+
+def _column_notes(found: Features, roles: dict[int, str], constant: Flags) -> Iterator[Note]:
     """What was left out or filled in; and, as details, what was encoded or never varies."""
-    notes, details = [], []
+    table, numeric = found.table, np.array(found.numeric, dtype=int)
     if ignored := sorted(place for place, role in roles.items() if role == "ignored"):
-        notes.append(f"Left out {table.columns_text(ignored)}, as asked.")
+        yield Note(f"Left out {table.columns_text(ignored)}, as asked.")
     for why in dict.fromkeys(found.left_out.values()):
         places = sorted(place for place in found.left_out if found.left_out[place] == why)
         remedy = " `keep` makes such a column a feature." if why in _CAN_BE_KEPT else ""
-        notes.append(f"Left out {table.columns_text(places)}, holding {why}.{remedy}")
+        yield Note(f"Left out {table.columns_text(places)}, holding {why}.{remedy}")
+    if (gaps := np.isnan(found.numbers)).any():
+        yield Note(
+            f"{counted(int(gaps.sum()), 'missing value')} in "
+            f"{table.columns_text(numeric[gaps.any(axis=0)])}: each was set to its column's mean "
+            "over the training rows."
+        )
     if found.categories:
         sizes = [
             f"{table.columns_text([place])} ({len(levels.keys)})"
             for place, levels in found.categories.items()
         ]
-        details.append(
+        yield Note(
             f"Encoded the categories of {joined(sizes, 8)}. A missing value is a category of its "
-            "own, and k categories count as k - 1 features."
+            "own, and k categories count as k - 1 features.",
+            "detail",
         )
-    numeric = np.array(found.numeric, dtype=int)
     if len(flat := numeric[constant[: len(numeric)]]):
-        details.append(f"Nothing varies in {table.columns_text(flat)}, which adds no rank.")
-    if (gaps := np.isnan(found.numbers)).any():
-        notes.append(
-            f"{counted(int(gaps.sum()), 'missing value')} in "
-            f"{table.columns_text(numeric[gaps.any(axis=0)])}: each was set to its column's mean "
-            "over the training rows."
-        )
-    return [*map(Note, notes), *(Note(text, "detail") for text in details)]
+        yield Note(f"Nothing varies in {table.columns_text(flat)}, which adds no rank.", "detail")

@@ -1,35 +1,22 @@
 """Repeated cross-validation on the real labels: each row's out-of-fold guess, and the AUC."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 
 from versionspace import progress
+from versionspace.auditing.auc import Comparisons, Tested, compare
 from versionspace.auditing.learners import Guesses, decide, scored_classes
 from versionspace.auditing.resampling import Resampler
-from versionspace.auditing.splits import Design, Split, fold_splits, rows_by
-from versionspace.numerics.arrays import Flags, Floats, Indices
+from versionspace.auditing.splits import Design, Split, fold_splits
+from versionspace.numerics.arrays import Floats, Indices
 
 INNER_FOLDS = 4
 TUNED_REPEATS = 3  # in which thresholds are chosen, since that takes several fits a fold
 _MOST_REPEATS = 10
 _REPEATED_ROWS = 3000  # rows times repeats, by default
 _REPEATED_CELLS = 2e7
-
-
-@dataclass(frozen=True)
-class Comparisons:
-    """For each scored class and row: pairs with a row on the other side, and those ranked right."""
-
-    wins: Floats
-    pairs: Floats
-    scheme: str = "computed within folds and averaged"
-
-    @property
-    def aucs(self) -> Floats:
-        pairs = self.pairs.sum(axis=1)
-        return np.where(pairs > 0, self.wins.sum(axis=1) / np.maximum(pairs, 1), 0.5)
 
 
 @dataclass(frozen=True)
@@ -43,6 +30,7 @@ class CrossValidation:
     own: Indices
     guesses: Guesses
     comparisons: Comparisons
+    auc_scheme: str  # how the rows were compared, in words
     fold_count: int
     neglected: int | None
     has_moved: bool
@@ -63,7 +51,7 @@ def cross_validate(
     with progress.task("cross-validation", len(splits)):
         found = resampler.real(splits)
     own, scores = _by_repeat(found, splits, len(partitions))
-    comparisons = _comparisons(resampler, splits, found, scores[0])
+    tested, auc_scheme = _comparable(resampler, splits, found, scores[0])
     shares = np.bincount(own.ravel(), minlength=len(design.class_sizes)) / design.class_sizes
     neglected = int(shares.argmin()) if shares.min() < len(partitions) / 2 else None
     classes, fold_count = own, len(splits) // len(partitions)
@@ -75,7 +63,8 @@ def cross_validate(
         classes, _ = _by_repeat([Guesses(decide(s), s) for s in moved], tuned, repeats)
     typical = _most_typical(classes, design)
     guesses = Guesses(classes[typical].astype(np.int8), scores[typical])
-    return CrossValidation(own, guesses, comparisons, fold_count, neglected, classes is not own)
+    comparisons, has_moved = compare(design, tested), classes is not own
+    return CrossValidation(own, guesses, comparisons, auc_scheme, fold_count, neglected, has_moved)
 
 
 def _most_typical(classes: Indices, design: Design) -> int:
@@ -89,54 +78,25 @@ def _most_typical(classes: Indices, design: Design) -> int:
     return int(((excess**2).sum(axis=1) + excess.sum(axis=1) ** 2).round(9).argmin())
 
 
-def _comparisons(
+def _comparable(
     resampler: Resampler, splits: list[Split], found: list[Guesses], pooled: Floats
-) -> Comparisons:
-    """The pairs of rows behind the AUC.
+) -> tuple[list[Tested], str]:
+    """The sets of rows within which the AUC compares scores, and that scheme in words.
 
     In a paired study of few subjects a fold is one subject, and has no other to rank against.
     Then two subjects are left out at a time. Two alone can only be ranked across their fits.
     """
     design = resampler.design
     if len(design.sizes) == 2:
-        across = compare(design, [np.arange(len(pooled))], [pooled])
-        return replace(across, scheme="computed from the pooled scores of the two groups")
-    if all(np.ptp(design.groups[test]) for _, test in splits):
-        return compare(design, [test for _, test in splits], [each.scores for each in found])
-    splits = design.pairs(np.zeros_like(design.sizes), np.random.default_rng(0))
-    with progress.task("pairs of groups", len(splits)):
-        scores = [each.scores for each in resampler.real(splits)]
-    paired = compare(design, [test for _, test in splits], scores)
-    return replace(paired, scheme="computed on pairs of groups left out in turn, and averaged")
-
-
-def compare(design: Design, tests: list[Indices], scores: list[Floats]) -> Comparisons:
-    """Rank rows only against rows of other groups that the same fit scored.
-
-    Scores pooled over folds give an AUC that is too low in small tables: a fold that holds more
-    of a class was scored by a fit that saw less of it (Forman and Scholz 2010).
-    """
-    scored = scored_classes(len(design.class_sizes))
-    wins, pairs = np.zeros((2, len(scored), len(design.labels)))
-    for test, given in zip(tests, scores, strict=True):
-        mixed = np.flatnonzero(design.is_mixed[design.groups[test]])
-        groups = [(-1, mixed[alike]) for alike in rows_by(design.groups[test[mixed]])]
-        for sign, places in [(1, np.arange(len(test))), *groups]:
-            rows = test[places]
-            for index, code in enumerate(scored):
-                won, met = _placements(given[places, index], design.labels[rows] == code)
-                wins[index, rows] += sign * won
-                pairs[index, rows] += sign * met
-    return Comparisons(wins, pairs)
-
-
-def _placements(scores: Floats, inside: Flags) -> tuple[Floats, Indices]:
-    """For each row: the rows of the other side that it is ranked rightly against, and all those."""
-    won = np.zeros(len(scores))
-    for side, signed in (inside, scores), (~inside, -scores):
-        others, own = np.sort(signed[~side]), signed[side]
-        won[side] = (others.searchsorted(own, "left") + others.searchsorted(own, "right")) / 2
-    return won, np.where(inside, (~inside).sum(), inside.sum())
+        everyone = np.arange(len(pooled))
+        return [(everyone, pooled)], "computed from the pooled scores of the two groups"
+    scheme = "computed within folds and averaged"
+    if not all(np.ptp(design.groups[test]) for _, test in splits):
+        scheme = "computed on pairs of groups left out in turn, and averaged"
+        splits = design.pairs(np.zeros_like(design.sizes), np.random.default_rng(0))
+        with progress.task("pairs of groups", len(splits)):
+            found = resampler.real(splits)
+    return [(test, each.scores) for (_, test), each in zip(splits, found, strict=True)], scheme
 
 
 def _by_repeat(found: list[Guesses], splits: list[Split], repeats: int) -> tuple[Indices, Floats]:

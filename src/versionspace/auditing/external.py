@@ -5,120 +5,82 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from versionspace.auditing import intervals
-from versionspace.auditing.estimates import compare
-from versionspace.auditing.findings import Findings, withheld
+from versionspace.auditing import intervals, performance
+from versionspace.auditing.auc import compare
+from versionspace.auditing.findings import Findings
 from versionspace.auditing.intervals import Estimate
-from versionspace.auditing.learners import Guesses, scored_classes
-from versionspace.auditing.performance import RATES, Judged, performance
+from versionspace.auditing.learners import scored_classes
 from versionspace.auditing.permutation import PermutationTest, fixed_scores_test
 from versionspace.auditing.splits import Design
 from versionspace.auditing.study import Study
-from versionspace.auditing.training import certificate
-from versionspace.auditing.verdict import Evidence, findings_of_tests
-from versionspace.notes import Note
-from versionspace.numerics.arrays import Indices
-from versionspace.text import joined
-
-_UNSEEN = (
-    "All of this holds only if these rows had no part in fitting the model, or in choosing its "
-    "features, settings or threshold."
-)
+from versionspace.auditing.training import HELD_OUT, certify
+from versionspace.auditing.verdict import Evidence, add_tests
+from versionspace.numerics.arrays import Floats, Indices
 
 
-def judge(study: Study, rng: Generator) -> tuple[Findings, Evidence]:
-    """The findings, and what the verdict rests on."""
+def judge(study: Study, found: Findings, rng: Generator) -> Evidence:
+    """Add the model's rates, AUC, tests and bound, and return what the verdict rests on."""
     data, design = study.data, study.design
     for_test, for_batches, for_bound, for_rows = rng.spawn(4)
-    has_scores, has_classes = data.scores is not None, data.predictions is not None
-    guesses = _guesses(study)
-    aucs = _aucs(guesses, design) if has_scores else []
-    # Classes rank the rows too, and of two classes their AUC is the balanced accuracy.
-    answered = guesses.classes[:, None] == scored_classes(len(data.class_names))
-    ranked = guesses.scores if has_scores else answered.astype(float)
+    classes, scores = data.predictions, None
+    if data.scores is not None:  # they are for the positive class, and a learner's for class 1
+        scores = data.scores[:, None] * (1 if data.positive == 1 else -1)
 
-    def test(design: Design, batches: Indices | None, rng: Generator) -> PermutationTest | None:
-        if batches is None or not study.permutations:
-            return None
-        shuffles = design.shuffles(batches)
-        return fixed_scores_test(ranked, shuffles, batches, study.permutations, rng)
+    evidence = _evidence(study, design, scores, for_test)
+    if data.batches:
+        within = _test(study, design, scores, data.batches.codes, for_batches)
+        evidence = replace(evidence, within_batches=within)
+    if data.replicates:
+        independent = _evidence(study, design.ungrouped(), scores, for_rows)
+        evidence = replace(evidence, independent=independent)
+    add_tests(study, found, evidence)
 
-    def weigh(design: Design, rng: Generator) -> Evidence:
-        if has_scores:
-            figure = _aucs(guesses, design)[0]
-        else:
-            figure = intervals.balanced_share(guesses.classes == data.codes, design, 1)
-        return Evidence(figure, test(design, np.zeros_like(data.codes), rng), has_scores=has_scores)
-
-    evidence = replace(
-        weigh(design, for_test),
-        within_batches=test(design, data.batch, for_batches),
-        independent=weigh(design.ungrouped(), for_rows) if data.replicates else None,
+    performance.add_predictions(study, found, classes, scores)
+    if scores is None:
+        found.withhold(["auc"], "needs `scores`")
+    else:
+        performance.add_aucs(study, found, scores, [evidence.auc])
+        _check_direction(study, found, evidence.auc)
+    if classes is None:
+        found.withhold([*performance.RATES, *HELD_OUT], "needs `predictions`")
+    else:
+        performance.add_rates(study, found, classes, inflation=1)
+    found.say(
+        "All of this holds only if these rows had no part in fitting the model, or in choosing "
+        "its features, settings or threshold."
     )
-    found = performance(study, Judged(guesses, aucs, "test set", 1, has_classes))
-    found = (found + Findings(summary=[_UNSEEN])).as_paragraph()
-    found += findings_of_tests(study, evidence)
-    bound = Findings()
-    if has_classes:
+    if classes is not None:
         rows = design.one_of_each(for_bound)
-        mistakes = int((guesses.classes[rows] != data.codes[rows]).sum())
-        bound = certificate(study, mistakes, len(rows))
+        found.new_paragraph()
+        certify(study, found, classes[rows] != design.labels[rows])
+    return evidence
+
+
+def _evidence(study: Study, design: Design, scores: Floats | None, rng: Generator) -> Evidence:
+    """The AUC and its test. Without scores, the balanced accuracy stands for the AUC."""
+    if scores is None:
+        figure = intervals.balanced_share(study.data.predictions == design.labels, design, 1)
     else:
-        names = [*RATES, "holdout-error", "holdout-bound"]
-        found += withheld(names, "unsupported", "needs `predictions`")
-    if has_scores:
-        found += _direction(study, evidence.auc)
-    else:
-        found += withheld(["auc"], "unsupported", "needs `scores`")
-    return found + bound + Findings(methods=_methods(study, evidence)), evidence
+        figure = intervals.aucs(compare(design, [(np.arange(len(scores)), scores)]), design, 1)[0]
+    test = _test(study, design, scores, np.zeros_like(design.labels), rng)
+    return Evidence(figure, test, has_scores=scores is not None)
 
 
-def _aucs(guesses: Guesses, design: Design) -> list[Estimate]:
-    comparisons = compare(design, [np.arange(len(design.labels))], [guesses.scores])
-    return intervals.aucs(comparisons, design, 1)
+def _test(
+    study: Study, design: Design, scores: Floats | None, batches: Indices, rng: Generator
+) -> PermutationTest | None:
+    if not study.permutations:
+        return None
+    if scores is None:  # classes rank the rows too; of two, their AUC is the balanced accuracy
+        answers = np.asarray(study.data.predictions)[:, None]
+        scores = (answers == scored_classes(len(design.class_sizes))).astype(float)
+    return fixed_scores_test(scores, design.shuffles(batches), batches, study.permutations, rng)
 
 
-def _guesses(study: Study) -> Guesses:
-    """The model's answers, with 0 for what was not given. Its scores are for the positive class."""
-    data = study.data
-    rows, classes = len(data.codes), len(data.class_names)
-    answers = np.zeros(rows) if data.predictions is None else data.predictions
-    scores = np.zeros((rows, classes if classes > 2 else 1))
-    if data.scores is not None:
-        scores[:, 0] = data.scores if study.positive == 1 else -data.scores
-    return Guesses(answers.astype(np.int8), scores)
-
-
-def _direction(study: Study, auc: Estimate) -> Findings:
-    if auc.upper >= 0.5 or study.positive is None:
-        return Findings()
-    taken, other = study.class_words(study.positive), study.class_words(1 - study.positive)
-    text = (
-        f"High scores were taken to mean {taken}, but they go with {other}. If that is the class "
-        "they are for, name it as `positive`."
-    )
-    return Findings(notes=[Note(text, "warning")])
-
-
-def _methods(study: Study, evidence: Evidence) -> list[str]:
-    given = {"predictions": study.data.predictions is not None, "scores": evidence.has_scores}
-    sentences = [
-        f"A model that had been fitted elsewhere was judged by its "
-        f"{joined(list(filter(given.get, given)))} on these rows."
-    ]
-    grouping = ", widened by the design effect of the groups" if study.design.is_grouped else ""
-    if given["predictions"]:
-        kind = "Wilson's score intervals" if grouping else "exact (Clopper-Pearson)"
-        sentences.append(f"The 95% intervals of proportions are {kind}{grouping}.")
-    if evidence.has_scores:
-        sentences.append(
-            f"The area under the ROC curve (AUC) has Newcombe's 95% score interval{grouping}."
+def _check_direction(study: Study, found: Findings, auc: Estimate) -> None:
+    if auc.upper < 0.5 and (positive := study.data.positive) is not None:
+        taken, other = study.class_words(positive), study.class_words(1 - positive)
+        found.warn(
+            f"High scores were taken to mean {taken}, but they go with {other}. If that is the "
+            "class they are for, name it as `positive`."
         )
-    if evidence.test is not None:
-        statistic = "AUC" if evidence.has_scores else "AUC of the predicted classes"
-        whole = ", keeping each group together" if grouping else ""
-        sentences.append(
-            f"Significance was assessed by a one-sided permutation test of the {statistic}{whole} "
-            f"({evidence.test.extent})."
-        )
-    return sentences

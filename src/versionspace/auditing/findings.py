@@ -1,11 +1,11 @@
-"""What a part of an audit returns, and the names that it may use."""
+"""What an audit has found, and the names that its rows and details may have."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from versionspace.auditing.intervals import Estimate
-from versionspace.notes import Note, NoteLevel
+from versionspace.notes import Note
 
 COLUMNS = {
     "name": str,
@@ -76,63 +76,55 @@ DETAILS: dict[str, dict[str, type]] = {
     "methods": {"name": str, "rigour": str, "references": str},
 }
 
-Records = Sequence[Mapping[str, Any]]
+Records = list[dict[str, Any]]
 
 
-@dataclass(frozen=True)
-class Finding:
-    """One row of an audit's table."""
-
-    name: str
-    description: str
-    status: str = "ok"
-    value: float | None = None
-    method: str | None = None
-    vacuous: bool | None = None
-    lower: float | None = None
-    upper: float | None = None
-
-
-@dataclass(frozen=True)
+@dataclass
 class Findings:
-    """Part of an audit. ``summary`` has sentences on its rows, and ``methods`` for a paper."""
+    """The rows by name, and the details, notes and sentences. Each part adds its own."""
 
-    rows: Sequence[Finding] = ()
-    details: Mapping[str, Records] = field(default_factory=dict)
-    notes: Sequence[Note] = ()
-    summary: Sequence[str] = ()
-    methods: Sequence[str] = ()
+    notes: list[Note] = field(default_factory=list)
+    rows: dict[str, dict[str, Any]] = field(default_factory=dict)
+    details: dict[str, Records] = field(default_factory=dict)
+    paragraphs: list[list[str]] = field(default_factory=lambda: [[]])
 
-    def __add__(self, other: "Findings") -> "Findings":
-        """Both parts. A detail of ``other`` replaces one of the same name."""
-        return Findings(
-            [*self.rows, *other.rows],
-            {**self.details, **other.details},
-            [*self.notes, *other.notes],
-            [*self.summary, *other.summary],
-            [*self.methods, *other.methods],
-        )
+    def add(
+        self,
+        name: str,
+        value: float | Estimate,
+        method: str = "exact",
+        more: str = "",
+        status: str = "ok",
+    ) -> None:
+        """Add the row of this name. ``more`` continues its description."""
+        figures = asdict(value) if isinstance(value, Estimate) else {"value": float(value)}
+        description = ROWS[name] + more
+        self.rows[name] = {
+            **figures,
+            "method": method,
+            "status": status,
+            "description": description,
+        }
 
-    def as_paragraph(self) -> "Findings":
-        return replace(self, summary=[" ".join(self.summary)] if self.summary else [])
+    def add_bound(self, name: str, value: float, method: str, more: str) -> None:
+        """Add a bound. One of 1 or more keeps its value, and is called vacuous."""
+        self.add(name, value, method, more + ("; vacuous" if value >= 1 else ""))
+        self.rows[name]["vacuous"] = value >= 1
 
+    def withhold(self, names: Iterable[str], reason: str, status: str = "unsupported") -> None:
+        """Add rows with no number, each with a few words of ``reason``."""
+        for name in names:
+            self.rows[name] = {"status": status, "description": f"{ROWS[name]}; {reason}"}
 
-def row(name: str, value: float | Estimate, method: str = "exact", more: str = "") -> Finding:
-    """The row of this name. ``more`` continues its description."""
-    found = Finding(name, ROWS[name] + more, method=method)
-    if isinstance(value, Estimate):
-        return replace(found, value=value.value, lower=value.lower, upper=value.upper)
-    return replace(found, value=float(value))
+    def warn(self, text: str) -> None:
+        self.notes.append(Note(text, "warning"))
 
+    def remark(self, text: str) -> None:
+        """Add a note that is printed on request."""
+        self.notes.append(Note(text, "detail"))
 
-def bound_row(name: str, value: float, method: str, more: str) -> Finding:
-    """The row of a bound. One of 1 or more keeps its value, and is called vacuous."""
-    found = row(name, value, method, more + ("; vacuous" if value >= 1 else ""))
-    return replace(found, vacuous=value >= 1)
+    def say(self, sentence: str) -> None:
+        self.paragraphs[-1].append(sentence)
 
-
-def withheld(names: Iterable[str], status: str, reason: str, note: str = "") -> Findings:
-    """Rows with no number. ``reason`` is a few words for each; ``note`` gives it in full, once."""
-    rows = [Finding(name, f"{ROWS[name]}; {reason}", status) for name in names]
-    level: NoteLevel = "warning" if status == "failed" else "detail"
-    return Findings(rows, notes=[Note(note, level)] if note else [])
+    def new_paragraph(self) -> None:
+        self.paragraphs.append([])

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import betaincinv, ndtri, stdtrit
 
-from versionspace.auditing.estimates import Comparisons
+from versionspace.auditing.auc import Comparisons
 from versionspace.auditing.learners import scored_classes
 from versionspace.auditing.splits import Design
 from versionspace.numerics.arrays import Flags, Floats, Indices

@@ -1,17 +1,15 @@
-"""What is known of each row besides its features: its class, and a model's answer for it."""
+"""What is known of each row besides its features: its class, its batch, and a model's answer."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from versionspace.checks import quoted
 from versionspace.errors import InputError
-from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats, Indices
 from versionspace.tables.cells import with_lists_as_text
 from versionspace.tables.levels import Levels, key_of, levels_of
@@ -38,6 +36,14 @@ class RowValues:
     values: "pd.Series[Any]"
     place: int | None
     words: str  # how messages name it
+
+
+class Batches(NamedTuple):
+    """Each row's plate, site or run."""
+
+    codes: Indices
+    names: list[str]
+    words: str
 
 
 def row_values(table: Table, option: str, given: Any) -> RowValues:
@@ -78,8 +84,39 @@ def classes_of(source: RowValues, classes: Any) -> tuple[Levels, list[int]]:
     return levels, sorted(levels.keys.index(key_of(name)) for name in wanted)
 
 
-def positive_class(positive: Any, keys: list[str], names: Sequence[str]) -> int | None:
+def by_size(levels: Levels, chosen: list[int], rows: Indices) -> Levels:
+    """The chosen classes of ``rows``, largest first: no result depends on how they are spelt."""
+    sizes = np.bincount(levels.codes[rows], minlength=len(levels.keys))
+    order = sorted(chosen, key=lambda code: -sizes[code])
+    if not sizes[order[-1]]:
+        raise InputError(
+            f"No row of the class {quoted(levels.names[order[-1]])} has a group. Fill in `groups`."
+        )
+    return levels.taking(order, rows)
+
+
+def batches_of(source: RowValues, rows: Indices, classes: Levels) -> Batches:
+    """The batches, unless nothing can be tested within them. Rows with none form their own."""
+    levels = levels_of(source.values.iloc[rows])
+    names = levels.names if (levels.codes >= 0).all() else [*levels.names, "missing"]
+    codes, count = levels.codes % len(names), len(classes.keys)
+    if len(names) < 2:
+        raise InputError(
+            f"`batch`, {source.words}, has one value in all rows. Give it a column that "
+            "names each row's plate, site or run, or leave it out."
+        )
+    if len(names) == count == len(np.unique(codes * count + classes.codes)):
+        raise InputError(
+            f"`batch`, {source.words}, is the label itself: each class is one batch. If they "
+            "were measured so, no analysis can tell the class from the batch; measure some rows "
+            "of each class together. Otherwise give `batch` another column."
+        )
+    return Batches(codes, names, source.words)
+
+
+def positive_class(positive: Any, classes: Levels) -> int | None:
     """The user's choice. Else, of two classes, the one that is no baseline, or the smaller."""
+    keys, names = classes.keys, classes.names
     if positive is None:
         return None if len(names) != 2 else int(_is_baseline(*names) >= _is_baseline(*names[::-1]))
     if not pd.api.types.is_scalar(positive) or key_of(positive) not in keys:
@@ -90,17 +127,17 @@ def positive_class(positive: Any, keys: list[str], names: Sequence[str]) -> int 
     return keys.index(key_of(positive))
 
 
-def predicted_classes(
-    table: Table, source: RowValues, rows: Indices, keys: list[str], names: Sequence[str]
-) -> Indices:
+def predicted_classes(table: Table, source: RowValues, rows: Indices, classes: Levels) -> Indices:
     """The class that a model fitted elsewhere gave each of ``rows``."""
+    keys = classes.keys
     levels = levels_of(source.values.iloc[rows], keys)
     _refuse_gaps(table, "predictions", source, rows[levels.codes < 0], "class")
     strangers = [n for n, key in zip(levels.names, levels.keys, strict=True) if key not in keys]
     if strangers:
         raise InputError(
             f"The predictions, {source.words}, hold {listed(strangers, 5)}, not among the classes "
-            f"{listed(names)}. Spell them as the label does; give probabilities as `scores`."
+            f"{listed(classes.names)}. Spell them as the label does; give probabilities as "
+            "`scores`."
         )
     return np.array([keys.index(key) for key in levels.keys])[levels.codes]
 
@@ -111,13 +148,6 @@ def scores_of(table: Table, source: RowValues, rows: Indices) -> Floats:
     scores = pd.to_numeric(values.astype(object), errors="coerce").to_numpy(float, na_value=np.nan)
     _refuse_gaps(table, "scores", source, rows[~np.isfinite(scores)], "finite number")
     return np.asarray(scores)
-
-
-def rows_left_out(table: Table, rows: Indices, why: str) -> list[Note]:
-    """A note on these rows, if there are any."""
-    if not len(rows):
-        return []
-    return [Note(f"Left out {counted(len(rows), 'row')} {why}: {table.rows_text(rows)}.")]
 
 
 def _is_baseline(name: str, other: str) -> bool:

@@ -1,6 +1,7 @@
 """Checks of the columns for what misleads any classifier: copies, a leaked label, dates, codes."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -14,7 +15,6 @@ from versionspace.numerics.arrays import Floats, Indices
 from versionspace.tables import kinds
 from versionspace.tables.features import Features
 from versionspace.tables.levels import levels_of
-from versionspace.tables.table import Table
 from versionspace.text import counted
 
 _BY_CHANCE = 0.01  # a column is named if chance would make any column look so this rarely
@@ -28,111 +28,99 @@ def first_alike(values: Floats) -> Indices:
     return np.array([firsts.setdefault(row.tobytes(), i) for i, row in enumerate(canonical)])
 
 
-def duplicate_warnings(
-    table: Table, rows: Indices, firsts: Indices, codes: Indices, groups: Indices
-) -> list[str]:
+def duplicates(
+    features: Features, firsts: Indices, classes: Indices, groups: Indices
+) -> Iterator[Note]:
     """A warning of copied rows. Those within a group never meet across a split, and earn none."""
-    repeats = np.flatnonzero(groups != groups[firsts])
-    if not len(repeats):
-        return []
-    clashes = int((codes[repeats] != codes[firsts[repeats]]).sum())
-    return [
-        f"{counted(len(repeats), 'duplicate row')}, with the same features as an earlier "
-        f"one: {table.rows_text(rows[repeats])}"
-        + (f" ({clashes:,} with another label)" if clashes else "")
-        + ". They were kept. If they are copies, not separate observations, remove them or join "
-        "them with `groups`: copies make errors and bounds look too low."
-    ]
-
-
-def column_checks(table: Table, features: Features, rows: Indices, classes: Indices) -> list[Note]:
-    """Warnings of the columns that may leak the label, and notes on those that may be codes."""
-    warnings, notes = _unsettled(table, features), []
-    if classes.any():
-        warnings = (
-            _leaks(table, features, classes) + _dates(table, features, rows, classes) + warnings
+    if len(repeats := np.flatnonzero(groups != groups[firsts])):
+        clashes = int((classes[repeats] != classes[firsts[repeats]]).sum())
+        yield Note(
+            f"{counted(len(repeats), 'duplicate row')}, with the same features as an earlier "
+            f"one: {features.table.rows_text(features.rows[repeats])}"
+            + (f" ({clashes:,} with another label)" if clashes else "")
+            + ". They were kept. If they are copies, not separate observations, remove them or "
+            "join them with `groups`: copies make errors and bounds look too low.",
+            "warning",
         )
-        notes = _codes(table, features, classes)
-    return [*notes, *(Note(text, "warning") for text in warnings)]
 
 
-def _unsettled(table: Table, features: Features) -> list[str]:
-    """A warning of the columns that were kept, though they may be no measurements."""
-    warnings = []
+def column_checks(features: Features, classes: Indices) -> Iterator[Note]:
+    """Notes on the columns that may be codes, may leak the label, or may be no measurements."""
+    if classes.any():
+        for check in _codes, _leaks, _dates:
+            yield from check(features, classes)
     for kind in dict.fromkeys(features.doubtful.values()):
         places = [place for place, own in features.doubtful.items() if own == kind]
-        warnings.append(
-            f"The {table.columns_text(places)} may hold {kind}, or may be measured, and was "
-            "kept. Settle it with `keep` or `ignore`, or give it as `groups` if it names subjects."
+        yield Note(
+            f"The {features.table.columns_text(places)} may hold {kind}, or may be measured, and "
+            "was kept. Settle it with `keep` or `ignore`, or give it as `groups` if it names "
+            "subjects.",
+            "warning",
         )
-    return warnings
 
 
-def _leaks(table: Table, features: Features, classes: Indices) -> list[str]:
+def _leaks(features: Features, classes: Indices) -> Iterator[Note]:
     """A warning of the columns that alone give the label away, wherever they have a value."""
     level = math.log(_BY_CHANCE / max(len(features.numeric) + len(features.categories), 1))
     places = [features.numeric[index] for index in _separating(features.numbers, classes, level)]
     places += [p for p, own in features.categories.items() if _decides(own.codes, classes, level)]
-    if not places:
-        return []
-    return [
-        f"The label can be read off {table.columns_text(sorted(places))} without a "
-        "mistake. If that is a copy of the label, or was made from it, leave it out with "
-        "`ignore`; if it names subjects, give it as `groups`."
-    ]
+    if places:
+        yield Note(
+            f"The label can be read off {features.table.columns_text(sorted(places))} without a "
+            "mistake. If that is a copy of the label, or was made from it, leave it out with "
+            "`ignore`; if it names subjects, give it as `groups`.",
+            "warning",
+        )
 
 
-def _dates(table: Table, features: Features, rows: Indices, classes: Indices) -> list[str]:
+def _dates(features: Features, classes: Indices) -> Iterator[Note]:
     """A warning if the classes were measured on different days."""
     places = []
     for place in (p for p, why in features.left_out.items() if why == kinds.DATES):
-        column, level = table.cells[place].iloc[rows], math.log(_BY_CHANCE)
+        column, level = features.table.cells[place].iloc[features.rows], math.log(_BY_CHANCE)
         try:
             is_numeric = column.dtype.kind in "fiu"
             days = column.to_numpy(float) if is_numeric else kinds.days_of(column, "")
         except InputError:  # their order is not known
-            days = np.full(len(rows), np.nan)
+            days = np.full(len(column), np.nan)
         is_apart = len(_separating(days[:, None], classes, level))
         if is_apart or _decides(levels_of(column).codes, classes, level):
             places.append(place)
-    if not places:
-        return []
-    return [
-        f"The date in {table.columns_text(places)} gives the class away. It is no "
-        "feature, but whatever changed from day to day, such as a reagent or an instrument, "
-        "cannot be told from the difference between the classes."
-    ]
+    if places:
+        yield Note(
+            f"The date in {features.table.columns_text(places)} gives the class away. It is no "
+            "feature, but whatever changed from day to day, such as a reagent or an instrument, "
+            "cannot be told from the difference between the classes.",
+            "warning",
+        )
 
 
-def _codes(table: Table, features: Features, classes: Indices) -> list[Note]:
+def _codes(features: Features, classes: Indices) -> Iterator[Note]:
     """Notes on numbers that may be codes: by their name, or since the class zigzags along them."""
-    numbers, names = features.numbers, table.names
+    table, numbers, names = features.table, features.numbers, features.table.names
     whole = np.flatnonzero(((numbers == numbers.round()) | np.isnan(numbers)).all(axis=0))
     if len(whole) > _MOST_CODED:
-        return []
-    open_places = {features.numeric[index]: numbers[:, index] for index in whole}
+        return
     open_places = {
-        place: values
-        for place, values in open_places.items()
-        if names[place] not in table.roles and kinds.could_be_codes(values)
+        features.numeric[index]: numbers[:, index]
+        for index in whole
+        if features.names[index] not in table.roles and kinds.could_be_codes(numbers[:, index])
     }
     level = _BY_CHANCE / max(len(open_places), 1)
     uneven = [p for p, values in open_places.items() if _zigzag_p(values, classes) < level]
-    named = [p for p, own in open_places.items() if kinds.looks_like_codes(names[p], own)]
-    notes = []
+    named = [p for p in open_places if kinds.is_named_like_codes(names[p]) and p not in uneven]
     for places, evidence in (
         (uneven, "the class goes up and down along them, as no line can"),
-        (sorted(set(named) - set(uneven)), "the name suggests it"),
+        (named, "the name suggests it"),
     ):
         if places:
             option = ",".join(names[place] for place in places[:8])
             option = option if option.replace(",", "").isidentifier() else quoted(option)
-            text = (
+            yield Note(
                 f"The numbers in {table.columns_text(places)} may be codes: {evidence}. If "
-                f"they name categories, give `categorical` {option}."
+                f"they name categories, give `categorical` {option}.",
+                "warning" if places is uneven else "note",
             )
-            notes.append(Note(text, "warning" if places is uneven else "note"))
-    return notes
 
 
 def _separating(numbers: Floats, classes: Indices, level: float) -> list[int]:

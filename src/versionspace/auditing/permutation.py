@@ -6,14 +6,13 @@ splits know of them. The whole pipeline, selection included, is fitted again for
 """
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 
 from versionspace import progress
-from versionspace.auditing.learners import scored_classes
+from versionspace.auditing.auc import aucs_of_labelings
 from versionspace.auditing.resampling import Resampler
 from versionspace.auditing.splits import (
     FOLDS,
@@ -22,12 +21,10 @@ from versionspace.auditing.splits import (
     Split,
     chunks,
     fold_splits,
-    rows_by,
 )
 from versionspace.numerics.arrays import Floats, Indices
 
 _BLOCK_CELLS = 2**22  # scores that are held at once
-_RANKED_CELLS = 2**17  # and ranked at once, which takes ten copies
 _ALWAYS_ALL = 100  # so few labelings are all tried, however few were asked for
 _TIE = 1e-12
 
@@ -64,7 +61,7 @@ def cross_validated_test(
     if design.is_small:
         return within_batches_test(resampler, everyone, count, rng)
     labelings = design.shuffles(folds).draw(count, rng)
-    found = _on_folds(resampler, labelings, fold_splits(folds), everyone)
+    found = _refitted_aucs(resampler, labelings, fold_splits(folds), everyone)
     return PermutationTest(found, is_complete=False, least_p=1 / (count + 1))
 
 
@@ -78,10 +75,9 @@ def within_batches_test(
     if design.is_small:
         # A group that has several classes needs no partner from its own batch.
         splits = design.pairs(strata * (not design.is_mixed.any()), rng)
-        found = _on_pairs(resampler, labelings, splits, batches)
     else:
         splits = fold_splits(design.dealt(strata, FOLDS, rng))
-        found = _on_folds(resampler, labelings, splits, batches)
+    found = _refitted_aucs(resampler, labelings, splits, batches)
     # A learner fits a labeling as well as any that only renames its classes.
     renamed = _renamings(labelings) if is_complete else 1
     return PermutationTest(found, is_complete, renamed / len(labelings))
@@ -92,28 +88,10 @@ def fixed_scores_test(
 ) -> PermutationTest:
     """The test of a model that never saw these labels, and so need not be fitted again."""
     labelings, is_complete = _labelings(shuffles, count, rng)
-    classes = int(labelings.max()) + 1
-    parts = chunks(labelings, _BLOCK_CELLS // (len(scores) * classes))
-    aucs = [_aucs([(scores[None], part, batches)], classes) for part in parts]
+    everyone = [(np.arange(len(scores)), scores[None])]
+    blocks = chunks(labelings, _BLOCK_CELLS // scores.size)
+    aucs = [aucs_of_labelings(block, everyone, batches) for block in blocks]
     return PermutationTest(np.hstack(aucs), is_complete, 1 / len(labelings))
-
-
-def midranks(values: Floats) -> Floats:
-    """Ranks from 0 along the last axis, with ties given their mean.
-
-    SciPy's `rankdata` gives the same, but loading it takes longer than a whole test.
-    """
-    order = np.argsort(values, axis=-1)
-    ordered = np.take_along_axis(values, order, axis=-1)
-    places = np.arange(values.shape[-1])
-    rises = ordered[..., 1:] > ordered[..., :-1]
-    edge = np.ones((*values.shape[:-1], 1), dtype=bool)
-    firsts = np.maximum.accumulate(np.concatenate([edge, rises], axis=-1) * places, axis=-1)
-    after = np.concatenate([edge, rises[..., ::-1]], axis=-1) * places
-    lasts = places[-1] - np.maximum.accumulate(after, axis=-1)[..., ::-1]
-    ranks = np.empty(values.shape)
-    np.put_along_axis(ranks, order, (firsts + lasts) / 2, axis=-1)
-    return ranks
 
 
 def _labelings(shuffles: Shuffles, count: int, rng: Generator) -> tuple[Labelings, bool]:
@@ -128,48 +106,22 @@ def _renamings(labelings: Labelings) -> int:
     return int((labelings == labelings[:, firsts[labelings[0]]]).all(axis=1).sum())
 
 
-def _on_folds(
+def _refitted_aucs(
     resampler: Resampler, labelings: Labelings, splits: list[Split], batches: Indices
 ) -> Floats:
     """Each labeling's AUC over the pooled folds, which has more power than a mean over them.
 
-    Pooling biases the AUC, but for the shuffles as for the real labels.
+    Pooling biases the AUC, but for the shuffles as for the real labels. The splits of a small
+    design are pairs left out (Airola et al. 2011), whose rows are compared within each fit.
     """
-    classes = resampler.learner.class_count
-    rows = np.concatenate([test for _, test in splits])
-    cells, found = len(rows) * (classes - 1), []
+    is_pooled, tests = not resampler.design.is_small, [test for _, test in splits]
+    cells, found = sum(map(len, tests)) * (resampler.learner.class_count - 1), []
     with progress.task("permutation test", len(labelings) * len(splits)):
-        for block in chunks(labelings, _BLOCK_CELLS // cells):
-            parts = resampler.run(block, splits)
-            for some in chunks(np.arange(len(block)), _RANKED_CELLS // cells):
-                pooled = np.hstack([part.scores[some] for part in parts])
-                found.append(_aucs([(pooled, block[some][:, rows], batches[rows])], classes))
+        for block in chunks(labelings, _BLOCK_CELLS // max(cells, 1)):
+            fits = resampler.run(block, splits, needs_contrast=not is_pooled)
+            scores = [each.scores for each in fits]
+            tested = list(zip(tests, scores, strict=True))
+            if is_pooled:
+                tested = [(np.hstack(tests), np.hstack(scores))]
+            found.append(aucs_of_labelings(block, tested, batches))
     return np.hstack(found)
-
-
-def _on_pairs(
-    resampler: Resampler, labelings: Labelings, splits: list[Split], batches: Indices
-) -> Floats:
-    """Each labeling's AUC by leave-pair-out (Airola et al. 2011), which compares within a fit."""
-    classes = resampler.learner.class_count
-    found = []
-    with progress.task("permutation test", len(labelings) * len(splits)):
-        for block in chunks(labelings, _BLOCK_CELLS // (8 * len(batches) * (classes - 1))):
-            parts = zip(resampler.run(block, splits, needs_contrast=True), splits, strict=True)
-            tested = [(each.scores, block[:, test], batches[test]) for each, (_, test) in parts]
-            found.append(_aucs(tested, classes))
-    return np.hstack(found)
-
-
-def _aucs(tested: Iterable[tuple[Floats, Labelings, Indices]], classes: int) -> Floats:
-    """The AUC of each labeling, from sets of test rows with their scores, labels and batches."""
-    scored = scored_classes(classes)[:, None, None]
-    wins = pairs = np.zeros((1, 1))
-    for scores, labels, batches in tested:
-        for batch in rows_by(batches):
-            ranks = midranks(np.moveaxis(scores[:, batch], 2, 0))
-            inside = labels[:, batch] == scored
-            count = inside.sum(axis=2)
-            wins = wins + (ranks * inside).sum(axis=2) - count * (count - 1) / 2
-            pairs = pairs + count * (len(batch) - count)
-    return np.asarray(np.where(pairs > 0, wins / np.maximum(pairs, 1), 0.5).mean(axis=0))

@@ -17,9 +17,14 @@ from scipy.special import fdtrc, ndtri
 
 from versionspace.auditing.clumps import find_clumps
 from versionspace.auditing.splits import Design
+from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats, Indices
+from versionspace.tables.cells import text_of
+from versionspace.tables.features import Features
+from versionspace.tables.kinds import DATES
 
 _LEVEL = 0.005  # the chance that any column's proposal is confirmed in error
+_END_COLUMNS = 20  # a column that numbers subjects or their rows stands this near an end
 _MOST_COLUMNS = 2000
 _MOST_CELLS = 4_000_000
 _OF_ONE_CLASS = 0.6  # the agreement in class, beyond chance, of rows that repeat a subject
@@ -30,7 +35,7 @@ _TOKEN = re.compile(r"[^\W\d_]+|\d+")
 
 
 @dataclass(frozen=True)
-class GroupColumn:
+class _GroupColumn:
     """A column that may tell which rows belong together."""
 
     words: str  # how a message names it
@@ -45,7 +50,7 @@ class Replicates:
 
     groups: Indices
     evidence: str
-    column: GroupColumn | None = None  # the column that proposed them
+    column: _GroupColumn | None = None  # the column that proposed them
 
     @property
     def count(self) -> int:
@@ -55,14 +60,27 @@ class Replicates:
     def is_decisive(self) -> bool:
         return len(self.groups) - self.count >= max(2, _LEAST_REPEATED * len(self.groups))
 
+    def parted_by(self, groups: Indices, features: Features, firsts: Indices) -> Iterator[Note]:
+        """A warning if these groups part them. Exact copies, of ``firsts``, have their own."""
+        first_rows = np.unique(self.groups, return_index=True)[1][self.groups]
+        parted = np.flatnonzero((groups != groups[first_rows]) & (firsts != firsts[first_rows]))
+        if len(parted):
+            example = features.table.rows_text(features.rows[self.groups == self.groups[parted[0]]])
+            yield Note(
+                f"Some rows look like replicates, such as {example}: {self.evidence}. They were "
+                "not kept together. If they repeat one subject, errors look too low: join them "
+                "with `groups`.",
+                "warning",
+            )
 
-def find_replicates(
-    values: Floats, classes: Indices, candidates: Sequence[GroupColumn]
-) -> Replicates | None:
+
+def find_replicates(features: Features, values: Floats, classes: Indices) -> Replicates | None:
     """The coarsest groups of rows that the table shows to be repeats, or None."""
+    if not classes.any():
+        return None
     telling = _telling_columns(values, len(np.unique(classes)))
     scores = _normal_scores(values[:, telling])
-    suggested = [each for column in candidates for each in _proposals(column, classes)]
+    suggested = [each for column in _candidates(features) for each in _proposals(column, classes)]
     proposals = {p.groups.tobytes(): p for p in reversed([*suggested, *_runs(scores, classes)])}
     found, groups = None, np.arange(len(classes))
     for proposal in sorted(proposals.values(), key=lambda each: -each.groups.max()):
@@ -75,6 +93,28 @@ def find_replicates(
     if found is not None and found.is_decisive:
         return found
     return _from_clumps(scores, classes) or found
+
+
+def _candidates(features: Features) -> Iterator[_GroupColumn]:
+    """The columns, and the index, that might name the subjects or count their rows."""
+    table = features.table
+    made: dict[int, Sequence[int]] = {
+        place: () for place, why in features.left_out.items() if why != DATES
+    }
+    for index, place in enumerate(features.numeric):
+        is_outer = min(index, len(features.numeric) - 1 - index) < _END_COLUMNS
+        if is_outer and not np.nansum(features.numbers[:, index] % 1):
+            made[place] = [index]
+    start = len(features.numeric)
+    for place, levels in features.categories.items():
+        made[place] = range(start, start := start + len(np.unique(levels.codes)))
+    columns = [(table.columns_text([p]), table.cells[p], made[p]) for p in sorted(made)]
+    for words, column, own in [*columns, ("the index", table.cells.index.to_series(), ())]:
+        cells, is_text = column.iloc[features.rows], column.dtype.kind == "O"
+        cells = cells.map(text_of, na_action="ignore") if is_text else cells
+        codes, values = pd.factorize(cells, sort=not is_text)
+        names = list(values) if is_text and len(values) ** 2 >= len(cells) else []
+        yield _GroupColumn(words, codes, names, own)
 
 
 def _telling_columns(values: Floats, class_count: int) -> Indices:
@@ -100,7 +140,7 @@ def _normal_scores(values: Floats) -> Floats:
     return scores.T
 
 
-def _proposals(column: GroupColumn, classes: Indices) -> Iterator[Replicates]:
+def _proposals(column: _GroupColumn, classes: Indices) -> Iterator[Replicates]:
     """The groups that a column suggests, if they could be subjects."""
     codes, words = column.codes, column.words
     suggested = [(codes, f"rows share a value of {words}")]

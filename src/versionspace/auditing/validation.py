@@ -7,124 +7,118 @@ import numpy as np
 from numpy.random import Generator
 
 from versionspace import progress
-from versionspace.auditing import intervals, permutation
-from versionspace.auditing.estimates import (
-    INNER_FOLDS,
-    TUNED_REPEATS,
-    CrossValidation,
-    cross_validate,
-)
-from versionspace.auditing.findings import Findings, withheld
+from versionspace.auditing import intervals, performance
+from versionspace.auditing.dataset import Dataset
+from versionspace.auditing.estimates import CrossValidation, cross_validate
+from versionspace.auditing.findings import Findings
 from versionspace.auditing.intervals import INFLATION
 from versionspace.auditing.logistic import NoFit
-from versionspace.auditing.performance import RATES, Judged, performance
-from versionspace.auditing.permutation import PermutationTest
+from versionspace.auditing.permutation import cross_validated_test, within_batches_test
 from versionspace.auditing.resampling import Resampler
 from versionspace.auditing.splits import Split, fold_splits
 from versionspace.auditing.study import Study
-from versionspace.auditing.training import failed_fit
-from versionspace.auditing.verdict import Evidence, findings_of_tests
+from versionspace.auditing.training import fail
+from versionspace.auditing.verdict import Evidence, add_tests
 from versionspace.auditing.wording import percent
-from versionspace.notes import Note
 from versionspace.numerics.arrays import Indices
-from versionspace.text import counted, joined
+from versionspace.text import counted
 
 _SHARES = [0.1, 0.2, 0.35, 0.5, 0.75, 1.0]  # of the training rows, along the learning curve
-_NAMES = ["auc", "auc-p", *RATES]
-_METHOD = "cross-validation"
-_SELECTED_BEFORE = (
-    "None of this holds if the features were picked by looking at these labels: give them all, "
-    "and let `select` pick inside the folds."
-)
+_NAMES = ["auc", "auc-p", *performance.RATES]
 
 
-def validation(
-    study: Study, resampler: Resampler, rng: Generator
-) -> tuple[Findings, Evidence | None]:
-    """The findings, and what the verdict rests on; None if there is no estimate."""
-    if reason := study.design.too_few:
-        return withheld(_NAMES, "unsupported", reason), None
+def validate(
+    study: Study, found: Findings, resampler: Resampler, rng: Generator
+) -> Evidence | None:
+    """Add these rows, and return what the verdict rests on; None if there is no estimate."""
+    data, design = study.data, study.design
+    if design.too_few:
+        found.withhold(_NAMES, design.too_few)
+        return None
     for_folds, for_shuffles, for_curve, for_thresholds, for_batches, for_others = rng.spawn(6)
-    partitions = [study.design.folds(for_folds) for _ in range(study.repeats)]
+    partitions = [design.folds(for_folds) for _ in range(study.repeats)]
     try:
-        found = cross_validate(resampler, partitions, for_thresholds)
-        aucs = intervals.aucs(found.comparisons, study.design, INFLATION)
-        evidence = Evidence(aucs[0], _test(study, resampler, partitions[0], for_shuffles))
-        if study.data.batch is not None and study.permutations:
-            within = permutation.within_batches_test(
-                resampler, study.data.batch, study.permutations, for_batches
+        evidence = _evidence(study, resampler, partitions, for_shuffles, for_thresholds)
+        if data.batches and study.permutations:
+            within = within_batches_test(
+                resampler, data.batches.codes, study.permutations, for_batches
             )
             evidence = replace(evidence, within_batches=within)
-        if study.data.possible_leaks:
-            without = _without_leaks(study, resampler, partitions, for_others)
-            evidence = replace(evidence, without_leaks=without)
-        if study.data.replicates:
-            alone = replace(resampler, design=study.design.ungrouped())
+        if data.features.doubtful and _do_others_vary(data):
+            rest = replace(resampler, inputs=study.inputs_without_doubtful())
+            without = _evidence(study, rest, partitions, for_others)
+            evidence = replace(evidence, without_doubtful=without)
+        if data.replicates:
+            alone = replace(resampler, design=design.ungrouped())
             folds = [alone.design.folds(for_others) for _ in partitions]
             evidence = replace(evidence, independent=_evidence(study, alone, folds, for_others))
     except NoFit as failure:
-        return failed_fit(_NAMES, failure), None
-    return (
-        _neglect(study, found)
-        + performance(study, Judged(found.guesses, aucs, _METHOD, INFLATION))
-        + findings_of_tests(study, evidence)
-        + _learning_curve(resampler, partitions[0], for_curve)
-        + Findings(summary=[_SELECTED_BEFORE], methods=_methods(study, found, evidence.test))
-    ), evidence
-
-
-def _test(
-    study: Study, resampler: Resampler, folds: Indices, rng: Generator
-) -> PermutationTest | None:
-    if not study.permutations:
+        fail(found, _NAMES, failure)
         return None
-    return permutation.cross_validated_test(resampler, folds, study.permutations, rng)
-
-
-def _without_leaks(
-    study: Study, resampler: Resampler, partitions: list[Indices], rng: Generator
-) -> Evidence | None:
-    """The same estimate and test, on the same folds. None if no other feature varies."""
-    columns = list(study.data.possible_leaks.values())
-    varies = np.fmax.reduce(study.values) > np.fmin.reduce(study.values)
-    if not np.delete(varies, columns).any():
-        return None
-    rest = replace(resampler, inputs=study.inputs_without(columns))
-    return _evidence(study, rest, partitions, rng)
+    assert evidence.validation is not None
+    _add_estimates(study, found, evidence.validation)
+    add_tests(study, found, evidence)
+    _add_learning_curve(found, resampler, partitions[0], for_curve)
+    return evidence
 
 
 def _evidence(
-    study: Study, resampler: Resampler, partitions: list[Indices], rng: Generator
+    study: Study,
+    resampler: Resampler,
+    partitions: list[Indices],
+    for_shuffles: Generator,
+    for_thresholds: Generator | None = None,
 ) -> Evidence:
-    """The AUC and its test, for another reading of the table."""
-    found = cross_validate(resampler, partitions, None)
-    auc = intervals.aucs(found.comparisons, resampler.design, INFLATION)[0]
-    return Evidence(auc, _test(study, resampler, partitions[0], rng))
+    """The AUC and its test, for one reading of the table."""
+    validation, test = cross_validate(resampler, partitions, for_thresholds), None
+    if study.permutations:
+        test = cross_validated_test(resampler, partitions[0], study.permutations, for_shuffles)
+    auc = intervals.aucs(validation.comparisons, resampler.design, INFLATION)[0]
+    return Evidence(auc, test, validation)
 
 
-def _neglect(study: Study, found: CrossValidation) -> Findings:
-    """A sentence on a classifier that seldom answers one of the classes."""
-    if found.neglected is None:
-        return Findings()
-    design = study.design
-    rare, size = study.class_words(found.neglected), design.class_sizes[found.neglected]
-    given = np.unique(found.own)
+def _do_others_vary(data: Dataset) -> bool:
+    """Whether any feature varies besides the doubtful ones."""
+    varies = np.fmax.reduce(data.values) > np.fmin.reduce(data.values)
+    return bool(np.delete(varies, data.features.doubtful_columns).any())
+
+
+def _add_estimates(study: Study, found: Findings, validation: CrossValidation) -> None:
+    classes, scores = validation.guesses.classes.astype(np.intp), validation.guesses.scores
+    if validation.neglected is not None:
+        found.say(_neglect(study, validation, validation.neglected))
+    aucs = intervals.aucs(validation.comparisons, study.design, INFLATION)
+    performance.add_predictions(study, found, classes, scores)
+    performance.add_aucs(study, found, scores, aucs)
+    performance.add_rates(study, found, classes, INFLATION)
+    found.say(
+        "None of this holds if the features were picked by looking at these labels: give them "
+        "all, and let `select` pick inside the folds."
+    )
+
+
+def _neglect(study: Study, validation: CrossValidation, code: int) -> str:
+    """A sentence on a classifier that seldom answers this class."""
+    given = np.unique(validation.own)
     if len(given) == 1:
         habit = f"always answers {study.class_words(int(given[0]))}"
     else:
-        share = float(np.mean(found.own == found.neglected))
-        due = percent(size / len(design.labels))
-        habit = f"answers {rare} for only {percent(share)} of the rows, where {due} are due"
+        share, due = (
+            percent(np.mean(each == code)) for each in (validation.own, study.design.labels)
+        )
+        habit = (
+            f"answers {study.class_words(code)} for only {share} of the rows, where {due} are due"
+        )
     sentence = f"At its own threshold the classifier {habit}"
-    if found.has_moved:
-        sentence += ", so the next figures use a threshold that was chosen inside the folds."
-    else:
-        sentence += f", and there are too few {study.units} to choose a better one."
-    return Findings(summary=[sentence])
+    if validation.has_moved:
+        return f"{sentence}, so the next figures use a threshold that was chosen inside the folds."
+    return f"{sentence}, and there are too few {study.units} to choose a better one."
 
 
-def _learning_curve(resampler: Resampler, folds: Indices, rng: Generator) -> Findings:
-    """Cross-validation on growing parts of each fold's training rows, the last being all."""
+def _add_learning_curve(
+    found: Findings, resampler: Resampler, folds: Indices, rng: Generator
+) -> None:
+    """Cross-validate on growing parts of each fold's training rows, the last being all."""
     trains, tests = zip(*fold_splits(folds), strict=True)
     subsets = [resampler.design.nested(train, _SHARES, rng) for train in trains]
     points, refusals = {}, []
@@ -136,12 +130,10 @@ def _learning_curve(resampler: Resampler, folds: Indices, rng: Generator) -> Fin
                 refusals.append(refusal)
             else:
                 points[point["examples"]] = point
-    lacking = counted(len(refusals), "size")
-    notes = [
-        Note(f"The learning curve lacks {lacking}, too small to fit: {why}.", "detail")
-        for why in refusals[-1:]
-    ]
-    return Findings(details={"learning_curve": list(points.values())}, notes=notes)
+    found.details["learning_curve"] = list(points.values())
+    if refusals:
+        lacking, why = counted(len(refusals), "size"), refusals[-1]
+        found.remark(f"The learning curve lacks {lacking}, too small to fit: {why}.")
 
 
 def _curve_point(resampler: Resampler, splits: list[Split]) -> dict[str, Any]:
@@ -157,67 +149,3 @@ def _curve_point(resampler: Resampler, splits: list[Split]) -> dict[str, Any]:
         "cv_error": float(np.concatenate(new).mean()),
         "cv_error_se": float(np.std([each.mean() for each in new], ddof=1) / len(new) ** 0.5),
     }
-
-
-def _methods(study: Study, found: CrossValidation, test: PermutationTest | None) -> list[str]:
-    learner, design = study.learner, study.design
-    is_many = len(design.class_sizes) > 2
-    settings = learner.model.settings
-    if is_many and learner.classifier is None:
-        settings += "; each class against the rest"
-    scheme = f"{found.fold_count} stratified folds" + " of whole groups" * design.is_grouped
-    scheme += f", drawn {study.repeats} times" * (study.repeats > 1)
-    sentences = [
-        f"The classifier was {learner.model.name} ({settings}).",
-        _preprocessing(study),
-        f"Performance was estimated by cross-validation with {scheme}. The area under the ROC "
-        f"curve (AUC) was {found.comparisons.scheme}"
-        + (", for each class against the rest and then over the classes." if is_many else "."),
-    ]
-    if study.repeats > 1:
-        sentences.append("The rates are those of the draw whose errors were nearest to the mean.")
-    if found.has_moved:
-        sentences.append(
-            "Since the classifier seldom predicted one class, the threshold was set midway "
-            f"between the classes' mean scores in an inner cross-validation (up to {INNER_FOLDS} "
-            "folds) of each training set, in "
-            f"{counted(min(study.repeats, TUNED_REPEATS), 'repeat')}."
-        )
-    grouping = ", and by the design effect of the groups" if design.is_grouped else ""
-    sentences.append(
-        "The 95% intervals are score intervals (Wilson's for proportions, Newcombe's for the "
-        f"AUC), with the variance multiplied by {INFLATION:g} to allow for the dependence between "
-        f"folds{grouping}."
-    )
-    if test is not None:
-        if design.is_small:
-            scheme = f"on pairs of {study.units} left out in turn"
-        else:
-            scheme = "pooled over one set of folds, within which labels were permuted"
-        whole = ", keeping each group together" if design.is_grouped else ""
-        sentences.append(
-            f"Significance was assessed by a one-sided permutation test of the AUC {scheme}"
-            f"{whole}; every step was fitted again for each labeling ({test.extent})."
-        )
-    return sentences
-
-
-def _preprocessing(study: Study) -> str:
-    learner, data = study.learner, study.data
-    if learner.is_raw:
-        return "It received the columns as they were, and was fitted on the training rows alone."
-    steps = []
-    if learner.has_logarithms:
-        zeros = (
-            " (zeros as half the least positive value)" if np.isneginf(study.values).any() else ""
-        )
-        steps.append(f"log-transformed{zeros}")
-    if data.numeric < study.values.shape[1]:
-        steps.append("one-hot encoded where categorical")
-    if np.isnan(study.values).any():
-        steps.append("mean-imputed")
-    steps.append("standardized")
-    selection = ""
-    if learner.select is not None:
-        selection = f", and the {learner.select:,} with the largest F statistic were kept"
-    return f"Features were {joined(steps)}{selection}, using the training rows of each fold alone."

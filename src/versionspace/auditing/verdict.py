@@ -1,13 +1,14 @@
 """The sentences that open an audit, and the rows of the tests on which they rest.
 
 One test decides, and it is fixed beforehand: that of the AUC. A test within batches, or without
-columns that may leak the label, can only take a signal away. One that parts replicates is only
+columns that may be no measurements, can only take a signal away. One that parts replicates is only
 reported.
 """
 
 from dataclasses import dataclass
 
-from versionspace.auditing.findings import Findings, Records, row, withheld
+from versionspace.auditing.estimates import CrossValidation
+from versionspace.auditing.findings import Findings
 from versionspace.auditing.intervals import Estimate
 from versionspace.auditing.permutation import PermutationTest
 from versionspace.auditing.study import Study
@@ -26,8 +27,9 @@ class Evidence:
 
     auc: Estimate
     test: PermutationTest | None
+    validation: CrossValidation | None = None  # None for a model that was fitted elsewhere
     within_batches: PermutationTest | None = None
-    without_leaks: "Evidence | None" = None
+    without_doubtful: "Evidence | None" = None
     independent: "Evidence | None" = None  # with the replicates that were found taken apart
     has_scores: bool = True
 
@@ -47,46 +49,39 @@ class Evidence:
         parts = [self.words]
         if self.within_batches is not None:
             parts.append(f"within batches, {p_text(self.within_batches.p)}")
-        if self.without_leaks is not None:
-            parts.append(f"without {_leak_names(study)}, {self.without_leaks.words}")
+        if self.without_doubtful is not None:
+            parts.append(f"without {_doubtful_names(study)}, {self.without_doubtful.words}")
         return "; ".join(parts)
 
 
-def findings_of_tests(study: Study, evidence: Evidence) -> Findings:
-    """The rows of the p-values and of the other readings, and the shuffles behind the verdict."""
-    rows = []
-    method = "test set" if study.is_fitted_elsewhere else "cross-validation"
+def add_tests(study: Study, found: Findings, evidence: Evidence) -> None:
+    """Add the p-values, the other readings, and the shuffles behind the verdict."""
     for ending, other, more in (
         ("independent", evidence.independent, ""),
-        ("without-doubtful", evidence.without_leaks, f": {_leak_names(study)}"),
+        ("without-doubtful", evidence.without_doubtful, f": {_doubtful_names(study)}"),
     ):
         if other is not None and other.has_scores:
-            rows.append(row(f"auc-{ending}", other.auc, method, more))
+            found.add(f"auc-{ending}", other.auc, study.method, more)
         if other is not None and other.test is not None:
-            rows.append(row(f"auc-p-{ending}", other.test.p, _METHOD))
+            found.add(f"auc-p-{ending}", other.test.p, _METHOD)
     if (test := evidence.test) is None:
-        return Findings(rows) + withheld(["auc-p"], "unsupported", NO_SHUFFLES)
+        found.withhold(["auc-p"], NO_SHUFFLES)
+        return
     ranked = "" if evidence.has_scores else "; the predicted classes stand for scores"
-    rows += [
-        row("auc-p", test.p, _METHOD, f"; {test.extent}, so at least {test.least_p:.2g}{ranked}"),
-        row("auc-statistic", test.aucs[0], _METHOD),
-    ]
-    details: dict[str, Records] = {
-        "permutations": [{"auc": auc} for auc in test.aucs[1:]],
-        "test": [{"statistic": "auc", "value": test.aucs[0], "p": test.p}],
-    }
-    found = Findings(rows, details)
-    if (within := evidence.within_batches) is None:
-        return found
-    name = "auc-p-within-batches"
-    if within.least_p == 1:
-        return found + withheld([name], "unsupported", "no batch has two classes to shuffle")
-    more = f"; {within.extent}, so at least {within.least_p:.2g}"
-    return found + Findings([row(name, within.p, _METHOD, more)])
+    found.add("auc-p", test.p, _METHOD, f"; {test.extent}, so at least {test.least_p:.2g}{ranked}")
+    found.add("auc-statistic", test.aucs[0], _METHOD)
+    found.details["permutations"] = [{"auc": auc} for auc in test.aucs[1:]]
+    found.details["test"] = [{"statistic": "auc", "value": test.aucs[0], "p": test.p}]
+    within = evidence.within_batches
+    if within is not None and within.least_p == 1:
+        found.withhold(["auc-p-within-batches"], "no batch has two classes to shuffle")
+    elif within is not None:
+        more = f"; {within.extent}, so at least {within.least_p:.2g}"
+        found.add("auc-p-within-batches", within.p, _METHOD, more)
 
 
-def verdict(study: Study, evidence: Evidence | None, warnings: int) -> str:
-    """The opening paragraph. ``warnings`` counts those that follow it."""
+def verdict(study: Study, evidence: Evidence | None, warnings: int) -> list[str]:
+    """The sentences of the opening paragraph. ``warnings`` counts those that follow it."""
     if evidence is not None:
         sentences = _weighed(study, evidence) + _both_readings(study, evidence)
     elif study.design.too_few:
@@ -96,11 +91,12 @@ def verdict(study: Study, evidence: Evidence | None, warnings: int) -> str:
     if warnings:
         which = "the warning" if warnings == 1 else f"the {warnings} warnings"
         sentences.append(f"Read {which} before you rely on this.")
-    return " ".join(sentences)
+    return sentences
 
 
-def _leak_names(study: Study) -> str:
-    return joined(list(study.data.possible_leaks), 5)
+def _doubtful_names(study: Study) -> str:
+    features = study.data.features
+    return joined([features.table.columns_text([place]) for place in features.doubtful], 5)
 
 
 def _both_readings(study: Study, evidence: Evidence) -> list[str]:
@@ -116,24 +112,20 @@ def _both_readings(study: Study, evidence: Evidence) -> list[str]:
 
 def _weighed(study: Study, evidence: Evidence) -> list[str]:
     test = evidence.test
-    leaks = _leak_names(study) if not study.is_fitted_elsewhere else ""
-    both_ways = [_without(leaks, evidence.without_leaks)] if leaks else []
+    doubtful = _doubtful_names(study) if not study.is_fitted_elsewhere else ""
+    both_ways = [_without(doubtful, evidence.without_doubtful)] if doubtful else []
     if test is None:
         return [f"No test was run, so there is no verdict: {evidence.words}.", *both_ways]
     if test.least_p > LEVEL:
         return [_powerless(study, evidence, test), *both_ways]
     if not evidence.is_significant:
-        return [
-            f"No evidence of a signal: {evidence.words}.",
-            _absence(study, evidence),
-            *both_ways,
-        ]
-    within, rest = evidence.within_batches, evidence.without_leaks
+        return [_no_evidence(study, evidence), *both_ways]
+    within, rest = evidence.within_batches, evidence.without_doubtful
     rivals = []
-    if within is not None and within.p > LEVEL:
-        rivals.append(f"the batch, {study.data.batch_words}")
-    if leaks and (rest is None or not rest.is_significant):
-        rivals.append(leaks)
+    if study.data.batches and within is not None and within.p > LEVEL:
+        rivals.append(f"the batch, {study.data.batches.words}")
+    if doubtful and (rest is None or not rest.is_significant):
+        rivals.append(doubtful)
     p = test.p
     is_slight = evidence.has_scores and evidence.auc.lower < 0.5
     is_weak = is_slight and p > _CLEAR and p > test.least_p
@@ -172,11 +164,12 @@ def _powerless(study: Study, evidence: Evidence, test: PermutationTest) -> str:
     )
 
 
-def _absence(study: Study, evidence: Evidence) -> str:
-    """How much of a signal may have been missed, by the interval."""
+def _no_evidence(study: Study, evidence: Evidence) -> str:
+    """The verdict, with how much of a signal the interval says may have been missed."""
+    missed = "This classifier does little better than guessing, if at all; another might."
     if not evidence.has_scores or evidence.auc.upper > 0.6:
-        return f"That does not show that there is none: more {study.units} might find one."
-    return "This classifier does little better than guessing, if at all; another might."
+        missed = f"That does not show that there is none: more {study.units} might find one."
+    return f"No evidence of a signal: {evidence.words}. {missed}"
 
 
 def _within(test: PermutationTest) -> str:
@@ -190,6 +183,6 @@ def _within(test: PermutationTest) -> str:
     return f"Within batches there is no evidence of it ({p_text(p)})."
 
 
-def _without(leaks: str, rest: Evidence | None) -> str:
+def _without(doubtful: str, rest: Evidence | None) -> str:
     found = "no feature is left" if rest is None else rest.words
-    return f"Without {leaks}, which may be no measurement: {found}."
+    return f"Without {doubtful}, which may be no measurement: {found}."

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from versionspace.auditing.intervals import Estimate
 from versionspace.auditing.leakage import first_alike
 from versionspace.auditing.scaling import standardized
 from versionspace.auditing.study import Study
-from versionspace.bounds.binomial import exact_binomial
+from versionspace.auditing.training import holdout_bound
 from versionspace.bounds.growth import Growth
 from versionspace.bounds.records import Premises
 from versionspace.bounds.uniform import parrondo_van_den_broeck
@@ -23,7 +24,7 @@ from versionspace.errors import InputError
 from versionspace.measuring import dimension
 from versionspace.measuring.capacity import ROUNDS, Tosses, find_capacity, vc_dimension_floor
 from versionspace.measuring.dimension import Dimension, DimensionAtSize
-from versionspace.measuring.trials import Fits, Sampler, Trainer
+from versionspace.measuring.trials import Fits, Sampler, Trainer, fit_count
 from versionspace.numerics.arrays import Floats
 from versionspace.parallel.local import free_cores
 
@@ -57,10 +58,7 @@ class Measurement:
     floor: int
     holdout: HoldOut | None
     design_effect: float  # the rows that are worth one independent example
-    fits: int
-    warned: int  # of the fits
-    warning: str  # the learner's commonest
-    failure: str  # why the last fit that failed did
+    fits: list[Fits]  # all of them, in order
 
 
 def vc_gap(examples: int, vc_dimension: int, delta: float) -> float:
@@ -78,18 +76,17 @@ def measure_learner(
         classifier = replace(classifier, needs_scores=False)
         study = replace(study, learner=replace(study.learner, classifier=classifier))
     most, sampler = _largest_size(study), _sampler(study)
-    cells = most * min(study.values.shape[1], most)
+    cells = most * min(study.data.values.shape[1], most)
     effort = int(np.clip(_EFFORT_CELLS / cells, 2, _MOST_EFFORT)) if sampler.is_batched else 1
     search_effort = min(effort, _SEARCH_EFFORT)
     on_curves = (MOST_FITS - sum(ROUNDS)) * effort
     if trials is not None:
         on_curves = 2 * trials * (len(sizes) if sizes else _SIZES)
     planned = sum(ROUNDS) * search_effort + on_curves
-    trainer = Trainer(study, workers or free_cores(), planned, is_eager=workers is not None)
-    with trainer, progress.task("fits", planned):
+    with ExitStack() as stack, progress.task("fits", planned):
+        trainer = Trainer(study, workers or free_cores(), planned, workers is not None, stack)
         experiment = _FitsSoFar(study, sampler, trainer)
         capacity = find_capacity(experiment.toss, max([most, *(sizes or ())]), search_effort)
-        trainer.failure = ""  # the search tries sizes too small for many learners
         sizes = sorted(set(sizes or _default_sizes(capacity.value, most)))
         holdout = experiment.hold_out()
         experiment.learn(sizes, trials, effort)
@@ -102,10 +99,7 @@ def measure_learner(
         floor=floor,
         holdout=holdout,
         design_effect=experiment.design_effect(sizes[-1]),
-        fits=trainer.fits,
-        warned=trainer.warned,
-        warning=max(trainer.warnings, key=trainer.warnings.__getitem__, default=""),
-        failure=trainer.failure,
+        fits=trainer.done,
     )
 
 
@@ -120,7 +114,7 @@ class _FitsSoFar:
 
     @property
     def has_label(self) -> bool:
-        return len(self.study.data.class_names) > 1
+        return len(self.study.data.classes.names) > 1
 
     def toss(self, size: int, trials: int, kept: list[Fits] | None = None) -> Tosses:
         """Fit coin tosses at one size, and add the fits to ``kept``."""
@@ -142,8 +136,7 @@ class _FitsSoFar:
         if not len(fits.test_errors):
             return None
         mistakes = round(fits.test_errors[0] * len(test))
-        setting = Premises("test-set", math.log(self.study.delta))
-        return HoldOut(len(test), float(exact_binomial(setting, len(test), mistakes).upper))
+        return HoldOut(len(test), holdout_bound(mistakes, len(test), self.study.delta))
 
     def learn(self, sizes: list[int], trials: int | None, effort: int) -> None:
         """Both curves. By default, the fits left over go to the sizes that fix the dimension."""
@@ -195,8 +188,7 @@ class _FitsSoFar:
         row["vc_bound_floor"] = vc_gap(size, floor, self.study.delta)
         row["trials"] = sum(len(each.train_mistakes) for each in noise)
         row["real_trials"] = sum(len(each.train_mistakes) for each in real)
-        tried = sum(len(each.sample.labelings) for each in (*noise, *real))
-        row["failed_trials"] = tried - row["trials"] - row["real_trials"]
+        row["failed_trials"] = fit_count([*noise, *real]) - row["trials"] - row["real_trials"]
         return row | {"status": "ok" if row["trials"] else "failed"}
 
     def _share_fitted(self, size: int) -> float:
@@ -227,18 +219,18 @@ def _mean(samples: list[Floats]) -> tuple[float, float]:
 
 def _largest_size(study: Study) -> int:
     """The most training rows by default. With a label, some rows are kept to test."""
-    rows = len(study.values)
-    most = rows if len(study.data.class_names) < 2 else int(_TRAINING_SHARE * rows)
-    return min(most, max(_LARGEST_SIZE, _LARGEST_PER_FEATURE * study.data.features))
+    rows = len(study.data.values)
+    most = rows if len(study.data.classes.names) < 2 else int(_TRAINING_SHARE * rows)
+    return min(most, max(_LARGEST_SIZE, _LARGEST_PER_FEATURE * study.data.features.count))
 
 
 def _sampler(study: Study) -> Sampler:
     """The sampler, in which rows share a coin if they are of one group, or are copies."""
     groups = study.design.groups
-    copies = groups, groups[first_alike(study.values)]
+    copies = groups, groups[first_alike(study.data.values)]
     links = coo_array((np.ones(len(groups)), copies), (len(groups),) * 2)
     coins = connected_components(links, directed=False)[1][groups].astype(np.intp)
-    points = study.points()[:, :: 1 + study.values.shape[1] // _MOST_COLUMNS]
+    points = study.data.points()[:, :: 1 + study.data.values.shape[1] // _MOST_COLUMNS]
     rng, is_batched = np.random.default_rng(study.seed), study.learner.classifier is None
     return Sampler(study.design, coins, standardized(points), rng, is_batched)
 
@@ -250,7 +242,7 @@ def _default_sizes(capacity: float, most: int) -> list[int]:
 
 
 def _check(study: Study, sizes: Sequence[int] | None) -> None:
-    rows, classes = len(study.values), study.data.class_names
+    rows, classes = len(study.data.values), study.data.classes.names
     if len(classes) > 2:
         raise InputError(
             f"The label has {len(classes)} classes, and coin tosses stand for two. Pick two with "

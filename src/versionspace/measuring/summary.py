@@ -1,7 +1,9 @@
 """A measurement in words: its summary, its notes and the perceptron's theory to draw beside it."""
 
 import math
+import statistics
 from dataclasses import asdict
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from versionspace.auditing.study import Study
 from versionspace.auditing.wording import confidence, percent, percent_above
 from versionspace.measuring.dimension import CAPACITY, perceptron_gap
 from versionspace.measuring.experiment import Measurement, vc_gap
+from versionspace.measuring.trials import fit_count
 from versionspace.notes import Note
 from versionspace.text import counted
 
@@ -67,12 +70,14 @@ def notes(study: Study, found: Measurement) -> list[Note]:
     """What bears on the numbers: fits that failed or warned, and rows that share a coin."""
     listed = list(study.learner.notes)
     if failed := sum(row["failed_trials"] for row in found.rows):
-        text = f"{counted(failed, 'fit')} failed, each losing its trial. The last: {found.failure}."
+        last = [each.failure for each in found.fits if each.failure][-1]
+        text = f"{counted(failed, 'fit')} failed, each losing its trial. The last: {last}."
         listed.append(Note(text, "warning"))
-    if found.warned:
+    if warned := [sorted(each.warnings) for each in found.fits if each.warnings]:
         text = (
-            f"{found.warned:,} of {found.fits:,} fits warned, most often: {found.warning}. Where a "
-            "fit stops early, the figures measure the optimiser as much as the model."
+            f"{len(warned):,} of {fit_count(found.fits):,} fits warned, most often: "
+            f"{statistics.mode(chain(*warned))}. Where a fit stops early, the figures measure the "
+            "optimiser as much as the model."
         )
         listed.append(Note(text, "warning"))
     if replicates := study.data.replicates:
@@ -87,7 +92,7 @@ def notes(study: Study, found: Measurement) -> list[Note]:
             "count as one example of the perceptron's, while sizes and the capacity count rows."
         )
         listed.append(Note(text))
-    if len(study.data.class_names) > 1 and not all(row["real_trials"] for row in found.rows):
+    if len(study.data.classes.names) > 1 and not all(row["real_trials"] for row in found.rows):
         listed.append(
             Note("Where no row is left to test, or every fit failed, the real errors are missing.")
         )
@@ -112,7 +117,7 @@ def _dimension_text(study: Study, found: Measurement) -> str:
         )
     unsettled = f"{model} shows no finite dimension up to {size} examples"
     if study.learner.model.is_linear:
-        weights = study.data.features + 1
+        weights = study.data.features.count + 1
         unsettled = f"{model} has {weights:,} weights, more than {size} examples bring out"
     if exponent is not None:
         return (

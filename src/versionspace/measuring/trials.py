@@ -1,12 +1,11 @@
 """Fitting a learner to random samples of a table's rows, with coin tosses or the real labels."""
 
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -40,6 +39,8 @@ class Fits(NamedTuple):
     sample: Sample
     train_mistakes: Indices
     test_errors: Floats
+    warnings: set[str]
+    failure: str = ""
 
 
 @dataclass(frozen=True)
@@ -105,12 +106,6 @@ class _SampleJob(NamedTuple):
     sample: Sample
 
 
-class _FitReply(NamedTuple):
-    fits: Fits
-    warnings: set[str]
-    failure: str = ""
-
-
 @dataclass
 class Trainer:
     """Fits samples in this process, and on ``workers`` more once the fits prove slow enough.
@@ -122,59 +117,51 @@ class Trainer:
     workers: int
     expected_fits: int
     is_eager: bool  # the user asked for the workers
-    fits: int = 0
-    warned: int = 0  # of the fits
-    warnings: Counter[str] = field(default_factory=Counter)  # the fits that gave each
-    failure: str = ""  # why the latest fit that failed did
+    stack: ExitStack  # which ends the workers
+    done: list[Fits] = field(default_factory=list)
     _seconds: float = 0.0
     _pool: Pool | None = None
-    _stack: ExitStack = field(default_factory=ExitStack)
 
     @cached_property
     def _rows(self) -> Any:
         """The table, indexed by the places of its rows."""
-        inputs = self.study.inputs
+        inputs = self.study.inputs()
         return inputs.iloc if isinstance(inputs, pd.DataFrame) else inputs
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
 
     def run(self, samples: list[Sample]) -> list[Fits]:
         """The fits to each sample. Each labeling is one step of progress."""
         if self._pool is None and (self.is_eager or self._do_workers_pay()):
-            self._pool = self._stack.enter_context(local_pool(self.workers))
+            self._pool = self.stack.enter_context(local_pool(self.workers))
         learner, groups = self.study.learner, self.study.design.groups
         jobs = (
             _SampleJob(place, learner, self._rows[each.rows], groups[each.rows], each)
             for place, each in enumerate(samples)
         )
-        replies: dict[int, _FitReply] = {}
+        replies: dict[int, Fits] = {}
 
-        def keep(job: _SampleJob, reply: _FitReply) -> None:
+        def keep(job: _SampleJob, reply: Fits) -> None:
             replies[job.place] = reply
             progress.advance(len(job.sample.labelings))
 
         start = time.perf_counter()
         run_jobs(_fit, jobs, keep, self._pool)
-        if self.fits:  # the first fits also load libraries
+        if self.done:  # the first fits also load libraries
             self._seconds += time.perf_counter() - start
         ordered = [replies[place] for place in range(len(samples))]
-        for fits, warnings, failure in ordered:
-            self.fits += len(fits.sample.labelings)
-            self.warned += bool(warnings)
-            self.warnings.update(sorted(warnings))
-            self.failure = failure or self.failure
-        return [reply.fits for reply in ordered]
+        self.done += ordered
+        return ordered
 
     def _do_workers_pay(self) -> bool:
-        to_come = self._seconds * (self.expected_fits / max(self.fits, 1) - 1)
+        to_come = self._seconds * (self.expected_fits / max(fit_count(self.done), 1) - 1)
         return to_come > 2 * SECONDS_PER_WORKER * min(self.workers, 4)
 
 
-def _fit(job: _SampleJob) -> _FitReply:
+def fit_count(fits: list[Fits]) -> int:
+    """The labelings that were tried."""
+    return sum(len(each.sample.labelings) for each in fits)
+
+
+def _fit(job: _SampleJob) -> Fits:
     sample, warnings = job.sample, set[str]()
     split = np.arange(sample.examples), np.arange(len(sample.rows))
     try:
@@ -183,7 +170,7 @@ def _fit(job: _SampleJob) -> _FitReply:
         raise
     except Exception as error:  # the user's own code too: it costs this trial alone
         reason = " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
-        return _FitReply(Fits(sample, np.zeros(0, np.intp), np.zeros(0)), warnings, reason)
+        return Fits(sample, np.zeros(0, np.intp), np.zeros(0), warnings, reason)
     wrong, tests = guesses.classes != sample.labelings, len(sample.rows) - sample.examples
     train, test = (part.sum(axis=1) for part in np.hsplit(wrong, [sample.examples]))
-    return _FitReply(Fits(sample, train, test / max(tests, 1)), warnings)
+    return Fits(sample, train, test / max(tests, 1), warnings)

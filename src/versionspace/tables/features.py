@@ -1,6 +1,7 @@
 """Turning columns into numbers: measurements stay, categories are encoded, and the rest goes."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -19,10 +20,12 @@ ANNOTATIONS, NO_VALUES = "annotations", "no values"
 
 @dataclass
 class Features:
-    """The columns at ``numeric`` as ``numbers``, with NaN for gaps, and those of categories."""
+    """Some ``rows`` of a table: its ``numeric`` columns, with NaN for gaps, and its categories."""
 
-    numeric: list[int]
-    numbers: Floats
+    table: Table  # with the dates that are features as days
+    rows: Indices
+    numeric: list[int] = field(default_factory=list)
+    numbers: Floats = field(default_factory=lambda: np.empty((0, 0)))
     categories: dict[int, Levels] = field(default_factory=dict)
     left_out: dict[int, str] = field(default_factory=dict)  # place: what the column holds
     doubtful: dict[int, str] = field(default_factory=dict)  # place: what it may hold
@@ -32,6 +35,11 @@ class Features:
     def count(self) -> int:
         """The weights that a linear rule can use: k categories need k - 1."""
         return len(self.numeric) + sum(len(_codes(each)) - 1 for each in self.categories.values())
+
+    @property
+    def doubtful_columns(self) -> list[int]:
+        """Where the doubtful columns are in `matrix`."""
+        return [self.numeric.index(place) for place in self.doubtful]
 
     def matrix(self) -> Floats:
         """The numbers, then an indicator for each category, a missing value being one."""
@@ -43,12 +51,13 @@ class Features:
         roles |= dict.fromkeys(self.numeric, "numbers")
         return roles | dict.fromkeys(self.categories, "categories")
 
-    def names(self, table: Table) -> list[str]:
+    @cached_property
+    def names(self) -> list[str]:
         """The names of the columns of `matrix`."""
-        names = [table.names[place] for place in self.numeric]
+        names = [self.table.names[place] for place in self.numeric]
         for place, levels in self.categories.items():
             words = [*levels.names, "missing"]
-            names += [f"{table.names[place]} = {words[code]}" for code in _codes(levels)]
+            names += [f"{self.table.names[place]} = {words[code]}" for code in _codes(levels)]
         return names
 
 
@@ -58,7 +67,7 @@ def features_of(table: Table, places: list[int], rows: Indices) -> Features:
     A column of numbers is judged by all of its rows, so that picking classes does not change it.
     """
     check_size(len(rows), len(places))
-    features = Features([], np.empty((len(rows), 0)))
+    features = Features(table, rows)
     dtypes, numeric, dates = table.cells.dtypes.tolist(), [], {}
     for place in places:
         role = table.roles.get(table.names[place])
@@ -66,20 +75,21 @@ def features_of(table: Table, places: list[int], rows: Indices) -> Features:
             features.left_out[place] = kinds.IDENTIFIERS if role == "id" else ANNOTATIONS
         elif dtypes[place].kind in "fiub":
             numeric.append(place)
-        elif (days := _add_other(features, table, place, rows)) is not None:
+        elif (days := _add_other(features, place)) is not None:
             dates[place] = days
     numeric = sorted([*numeric, *dates])
-    block = table.replacing(dates).numbers(numeric)
-    names = [table.names[place] for place in numeric]
+    features.table = table.replacing(dates)
+    block, names = features.table.numbers(numeric), [table.names[place] for place in numeric]
+    is_empty = np.isnan(block)[rows].all(axis=0)
     for index, (kind, is_sure) in kinds.suspicions(block, names, numeric).items():
-        if names[index] not in table.roles and not any(table.limits(numeric[index]).values()):
+        is_open = names[index] not in table.roles and not is_empty[index]
+        if is_open and not any(table.limits(numeric[index]).values()):
             (features.left_out if is_sure else features.doubtful)[numeric[index]] = kind
-    empty = np.flatnonzero(np.isnan(block)[rows].all(axis=0))
-    features.left_out |= {numeric[index]: NO_VALUES for index in empty}
+    features.left_out |= {numeric[index]: NO_VALUES for index in np.flatnonzero(is_empty)}
     used = [index for index, place in enumerate(numeric) if place not in features.left_out]
     features.numeric = [numeric[index] for index in used]
     features.numbers = block[np.ix_(rows, np.array(used, int))]
-    _refuse_infinite(features, table, rows)
+    _refuse_infinite(features)
     check_size(len(rows), features.count)
     return features
 
@@ -88,8 +98,9 @@ def _codes(levels: Levels) -> Indices:
     return np.unique(levels.codes)
 
 
-def _add_other(features: Features, table: Table, place: int, rows: Indices) -> Floats | None:
+def _add_other(features: Features, place: int) -> Floats | None:
     """File a column that holds no numbers. Dates that the user keeps are returned, as days."""
+    table = features.table
     column, name = table.cells[place], table.names[place]
     role = table.roles.get(name)
     if column.dtype.kind == "c":
@@ -98,7 +109,7 @@ def _add_other(features: Features, table: Table, place: int, rows: Indices) -> F
             "imaginary parts, or `ignore` it."
         )
     is_time = column.dtype.kind in "mM"
-    levels = levels_of(column.iloc[rows])
+    levels = levels_of(column.iloc[features.rows])
     count, filled = len(levels.keys), int((levels.codes >= 0).sum())
     if not count:
         features.left_out[place] = NO_VALUES
@@ -126,13 +137,13 @@ def _add_other(features: Features, table: Table, place: int, rows: Indices) -> F
     return None
 
 
-def _refuse_infinite(features: Features, table: Table, rows: Indices) -> None:
-    infinite = np.isinf(features.numbers)
+def _refuse_infinite(features: Features) -> None:
+    table, infinite = features.table, np.isinf(features.numbers)
     if infinite.any():
         index = int(infinite.any(axis=0).argmax())
         raise InputError(
             f"The table has {counted(int(infinite.sum()), 'infinite value')}, first in "
             f"{table.columns_text([features.numeric[index]])}, "
-            f"{table.rows_text(rows[infinite[:, index]])}. Replace each with a number or an "
-            "empty cell, or `ignore` the column."
+            f"{table.rows_text(features.rows[infinite[:, index]])}. Replace each with a number or "
+            "an empty cell, or `ignore` the column."
         )

@@ -53,9 +53,9 @@ def is_named_like_identifier(name: str) -> bool:
     return _IDENTIFIER.fullmatch(_words(name)) is not None
 
 
-def looks_like_codes(name: str, values: Floats) -> bool:
-    """Whether it has few whole numbers, under a name such as "site"."""
-    return _CODE_NAME.search(_words(name)) is not None and could_be_codes(values)
+def is_named_like_codes(name: str) -> bool:
+    """Whether it is such as "site" or "batch"."""
+    return _CODE_NAME.search(_words(name)) is not None
 
 
 def could_be_codes(values: Floats) -> bool:

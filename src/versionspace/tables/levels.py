@@ -35,6 +35,17 @@ class Levels:
         """The commonest spelling of each level."""
         return [each.most_common(1)[0][0] for each in self.spellings]
 
+    def taking(self, order: list[int], rows: Indices) -> "Levels":
+        """These levels in this order, for rows that have no others."""
+        places = np.zeros(len(self.keys), np.intp)
+        places[order] = np.arange(len(order))
+        return Levels(
+            places[self.codes[rows]],
+            [self.keys[code] for code in order],
+            [self.spellings[code] for code in order],
+            [self.values[code] for code in order],
+        )
+
     def counts_text(self) -> str:
         """Such as "'a' (12 rows) and 'b' (9)", commonest first."""
         counts = Counter(dict(zip(self.names, map(Counter.total, self.spellings), strict=True)))

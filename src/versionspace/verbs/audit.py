@@ -1,13 +1,13 @@
 """What can a classifier's fit to a user's table be trusted to mean?"""
 
-from dataclasses import KW_ONLY, asdict, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Annotated, Any, ClassVar
 
 from versionspace.answer import Answer
 from versionspace.auditing.estimates import default_repeats
 from versionspace.auditing.examine import examine
 from versionspace.auditing.findings import COLUMNS, DETAILS, ROWS
-from versionspace.auditing.study import Study, check_batch
+from versionspace.auditing.study import Study
 from versionspace.checks import unused
 from versionspace.errors import InputError
 from versionspace.model.values import Number
@@ -94,30 +94,29 @@ class AuditRequest(TableRequest):
     def _result(self) -> Result:
         study = self._resampling()
         found = examine(study, process_count(self.workers or 1))
-        data, by_name = study.data, {row.name: asdict(row) for row in found.rows}
+        data = study.data
         parameters = self._parameters(study) | {
-            "positive": None if data.positive is None else data.class_names[data.positive],
+            "positive": None if data.positive is None else data.classes.names[data.positive],
             **{option: self._source(data, option) for option in _COLUMNS},
             "repeats": None if study.is_fitted_elsewhere else study.repeats,
             "permutations": study.permutations,
         }
-        records = {**found.details, "methods_paragraph": [{"text": " ".join(found.methods)}]}
+        rows = [{"name": name, **found.rows[name]} for name in ROWS if name in found.rows]
         return Answer(
             parameters,
-            Rows(COLUMNS, [by_name[name] for name in ROWS if name in by_name]),
-            {name: Rows(columns, records.get(name, [])) for name, columns in DETAILS.items()},
+            Rows(COLUMNS, rows),
+            {name: Rows(columns, found.details.get(name, [])) for name, columns in DETAILS.items()},
             sorted(found.notes, key=lambda note: note.level != "warning"),
-            found.summary,
+            [" ".join(sentences) for sentences in found.paragraphs if sentences],
         ).result(self.verb, self.on_failure)
 
     def _resampling(self) -> Study:
         """The study with its shuffles and rounds. The classifier is checked before the table."""
         estimator = self._estimator()
         data = self._dataset(**{name: getattr(self, name) for name in ("positive", *_COLUMNS)})
-        check_batch(data)
-        if data.scores is not None and len(data.class_names) > 2:
+        if data.scores is not None and len(data.classes.names) > 2:
             raise InputError(
-                f"`scores` can rank two classes, and the label has {len(data.class_names)}. Pick "
+                f"`scores` can rank two classes, and the label has {len(data.classes.names)}. Pick "
                 "two with `classes`, or give `predictions` alone."
             )
         study, (rows, columns) = self._study(data, estimator), data.values.shape

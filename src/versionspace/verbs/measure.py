@@ -12,6 +12,7 @@ from versionspace.errors import InputError
 from versionspace.measuring import summary
 from versionspace.measuring.experiment import MOST_FITS, measure_learner
 from versionspace.measuring.functions import FunctionClassifier
+from versionspace.measuring.trials import fit_count
 from versionspace.model.rules import Rule
 from versionspace.model.values import Number
 from versionspace.number_lists import Numbers
@@ -134,7 +135,7 @@ class MeasureRequest(TableRequest):
             "columns": Rows({"column": str, "role": str}, columns),
             "methods": Rows(METHOD_COLUMNS, summary.METHODS),
         }
-        asked = {"examples": sizes, "trials": self.trials, "fits": found.fits}
+        asked = {"examples": sizes, "trials": self.trials, "fits": fit_count(found.fits)}
         notes = [*summary.notes(study, found), *study.data.notes]
         answer = Answer(self._parameters(study) | asked, Rows(_COLUMNS, found.rows), details, notes)
         return answer.result(self.verb, self.on_failure)

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 
 from versionspace.auditing.dataset import Dataset, prepare
 from versionspace.auditing.learners import MODELS, Learner
-from versionspace.auditing.splits import Design
-from versionspace.auditing.study import Study, fitted_values, learner_for
+from versionspace.auditing.study import Study, learner_for
 from versionspace.checks import unused
 from versionspace.errors import ConvergenceError, InputError
 from versionspace.model.values import Number
@@ -140,18 +139,19 @@ class TableRequest(TableOptions, VerbRequest):
 
     def _study(self, data: Dataset, estimator: Any) -> Study:
         """The table with its learner."""
-        if self.select is not None and self.select > data.features:
+        count = data.features.count
+        if self.select is not None and self.select > count:
             raise InputError(
-                f"`select` is {self.select:,}, but the table has only {data.features:,} features. "
-                f"Give at most {data.features:,}, or leave it out to use them all."
+                f"`select` is {self.select:,}, but the table has only {count:,} features. "
+                f"Give at most {count:,}, or leave it out to use them all."
             )
-        learner, design = self._learner(data, estimator), Design(data.codes, data.groups)
-        values, exponents = fitted_values(data, learner.has_logarithms)
-        return Study(data, design, learner, values, exponents, self.value_of("seed"), self.delta)
+        if self.transform is not None:
+            data = data.with_logarithms()
+        return Study(data, self._learner(data, estimator), self.value_of("seed"), self.delta)
 
     def _learner(self, data: Dataset, estimator: Any) -> Learner:
         plain = Learner(
-            class_count=max(len(data.class_names), 2),  # coin tosses need no label
+            class_count=max(len(data.classes.names), 2),  # coin tosses need no label
             select=self.select,
             has_logarithms=self.transform is not None,
             is_raw=self.raw,
@@ -160,12 +160,12 @@ class TableRequest(TableOptions, VerbRequest):
 
     def _parameters(self, study: Study) -> dict[str, Any]:
         """What was asked, as plain data."""
-        data, is_own = study.data, self.classifier is not None
+        data, table, is_own = study.data, study.data.features.table, self.classifier is not None
         return {
-            "file": data.file_name,
-            "sha256": data.checksum,
+            "file": table.file.get("name"),
+            "sha256": table.file.get("sha256"),
             "label": self._source(data, "label"),
-            "classes": data.class_names if len(data.class_names) > 1 else None,
+            "classes": tuple(data.classes.names) if len(data.classes.names) > 1 else None,
             "groups": self._source(data, "groups"),
             "independent": self.independent or None,
             "ignore": [name for name, role in data.roles if role == "ignored"] or None,
@@ -176,7 +176,7 @@ class TableRequest(TableOptions, VerbRequest):
             "raw": self.raw or None,
             "seed": study.seed,
             "delta": study.delta,
-            **data.options,
+            **table.options,
         }
 
     def _source(self, data: Dataset, option: str) -> Any:
