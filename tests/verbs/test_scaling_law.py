@@ -43,3 +43,11 @@ def test_examples_need_a_power_law_and_no_alpha():
         vs.curve(SPHERE, "ridge", examples=100)
     with pytest.raises(vs.InputError, match="Give one of them"):
         law("ridge", 2, 100, alpha=1)
+
+
+def test_the_exponent_beside_a_jump_is_that_of_its_own_side():
+    options = {"channel": "wedge:1.1774"}
+    jump = 1e4 * law("bayes", 1, 1000, **options).details["jumps"]["alpha"][0]
+    examples = [round(jump) + step for step in (-4, -1, 1, 4)]
+    exponents = law("bayes", 1, examples, **options).table["scaling_exponent"].to_numpy()
+    assert exponents[[1, 2]] == pytest.approx(exponents[[0, 3]], rel=0.2, abs=1e-3)

@@ -31,9 +31,8 @@ def panels(edges: ArrayLike, order: int) -> tuple[Floats, Floats]:
     nodes, weights = unit_rule(order)
     widths = (bounds[..., 1:] - bounds[..., :-1])[..., None]
     shape = (*bounds.shape[:-1], -1)
-    return (bounds[..., :-1, None] + widths * nodes).reshape(shape), (widths * weights).reshape(
-        shape
-    )
+    places = bounds[..., :-1, None] + widths * nodes
+    return places.reshape(shape), (widths * weights).reshape(shape)
 
 
 def graded_edges(

@@ -45,15 +45,9 @@ def alike(point: Point, places: Floats) -> list[Point]:
 
 
 def at_overlap(law: FieldLaw, overlap: float, sine: float | None, train_error: float) -> Point:
-    """The errors and the gap of a perceptron. ``sine`` is the law's ``spread``."""
-    test_error = law.test_error(overlap, sine)
-    return Point(
-        error=law.error(overlap, sine),
-        test_error=test_error,
-        train_error=train_error,
-        gap=test_error - train_error,
-        overlap=overlap,
-    )
+    """The errors of a perceptron. ``sine`` is the law's ``spread``."""
+    error, test_error = law.error(overlap, sine), law.test_error(overlap, sine)
+    return Point(error=error, test_error=test_error, train_error=train_error, overlap=overlap)
 
 
 def noted(point: Point, *notes: Note | None) -> Point:

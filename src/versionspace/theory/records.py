@@ -61,7 +61,7 @@ class Point:
     error: float = math.nan
     test_error: float = math.nan  # follows from the error where labels are only flipped
     train_error: float = math.nan
-    gap: float = math.nan
+    gap: float = math.nan  # follows from those two, unless a solver has more of its digits
     overlap: float = math.nan
     uncertainty: float = math.nan
     entropy: float = math.nan

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from versionspace.theory import solve
-from versionspace.theory.records import Curve, Point
+from versionspace.theory.records import Curve, Jump, Point
 
 _STEP = 1e-3  # in ln alpha, to each side
 
@@ -15,9 +15,11 @@ def curves_with_exponents(jobs: Sequence[solve.Job]) -> list[Curve]:
     factors = (1.0, math.exp(-_STEP), math.exp(_STEP))
     wider = [(asked, [a * each for a in alphas for each in factors]) for asked, alphas in jobs]
     found = []
-    for curve in solve.curves(wider):
-        triples = zip(*(curve.points[first::3] for first in range(3)), strict=True)
-        found.append(replace(curve, points=[_with_exponent(*each) for each in triples]))
+    for (_, alphas), curve in zip(jobs, solve.curves(wider), strict=True):
+        triples = zip(alphas, *(curve.points[first::3] for first in range(3)), strict=True)
+        found.append(
+            replace(curve, points=[_with_exponent(curve.jumps, *each) for each in triples])
+        )
     return found
 
 
@@ -28,6 +30,14 @@ def exponent_between(first: tuple[float, float], last: tuple[float, float]) -> f
     return math.log(first[1] / last[1]) / math.log(last[0] / first[0])
 
 
-def _with_exponent(point: Point, before: Point, after: Point) -> Point:
-    exponent = exponent_between((1.0, before.error), (math.exp(2 * _STEP), after.error))
+def _with_exponent(
+    jumps: Sequence[Jump], alpha: float, point: Point, before: Point, after: Point
+) -> Point:
+    """The slope is taken from the point itself on a side where the curve jumps or ends."""
+    first, last = (math.exp(-_STEP), before.error), (math.exp(_STEP), after.error)
+    if any(first[0] <= jump.alpha / alpha < 1 for jump in jumps):
+        first = 1.0, point.error
+    elif any(1 <= jump.alpha / alpha <= last[0] for jump in jumps):
+        last = 1.0, point.error
+    exponent = exponent_between(first, last)
     return replace(point, order={**point.order, "scaling_exponent": exponent})

@@ -154,7 +154,7 @@ def _chosen(routes: Sequence[R], request: Request, subject: str) -> R | str:
 
 
 def _per_weight(request: Request, alphas: Sequence[float]) -> Floats:
-    return np.array(sorted(set(alphas) - {0})) / request.problem.weights_per_unit
+    return np.asarray(np.divide(sorted(set(alphas) - {0}), request.problem.weights_per_unit))
 
 
 def _solved(route: CurveRoute, request: Request, alphas: Floats) -> Curve:
@@ -184,20 +184,17 @@ def _as_asked(request: Request, alphas: Sequence[float], solved: Curve) -> Curve
 
 def _without_examples(request: Request) -> Point:
     """The limit alpha -> 0: any few examples can be learned, and they constrain nothing."""
-    student, noise = request.student, request.problem.channel.flip_rate
-    if noise is None or _LIMIT_WITHOUT_EXAMPLES.unmet(request.problem) or not student.kind.is_named:
+    student = request.student
+    if _LIMIT_WITHOUT_EXAMPLES.unmet(request.problem) or not student.kind.is_named:
         note = f"The limit of {student.label} at alpha 0 is not offered here. Use `alpha` 0.001."
         return Point("unsupported", note=note)
     overlap = student.kind.overlap_without_examples * request.machine.largest_overlap
-    error = math.acos(overlap) / math.pi
     cost = math.exp(-1 / student.temperature) if student.temperature else 0.0
-    train_error = cost / (1 + cost)
     return Point(
         method="exact",
         stable=True,
-        error=error,
-        train_error=train_error,
-        gap=noise + (1 - 2 * noise) * error - train_error,
+        error=math.acos(overlap) / math.pi,
+        train_error=cost / (1 + cost),
         overlap=overlap,
         notes=(Note("The rows at alpha 0 give the limit of small alpha.", "detail"),),
     )
@@ -210,6 +207,8 @@ def _trusted(request: Request, point: Point) -> Point:
     noise = request.problem.channel.flip_rate
     if math.isnan(point.test_error) and noise is not None:
         point = replace(point, test_error=noise + (1 - 2 * noise) * point.error)
+    if math.isnan(point.gap):
+        point = replace(point, gap=point.test_error - point.train_error)
     if 0 <= point.error <= 1 and 0 <= point.test_error <= 1:
         return point
     return replace(failed(), method=point.method, branch=point.branch)

@@ -27,28 +27,26 @@ _FROZEN = Note(
 _ROUNDING = 1e-11  # of the entropy, relative to either of the two terms that make it
 
 
-def symmetric(found: IsingSaddle, noise: float = 0.0) -> Point:
+def symmetric(found: IsingSaddle) -> Point:
     """An RS row. It is approximate if its entropy is negative or it fails the AT test."""
     negative = found.entropy < -_ROUNDING * found.weights.entropy
     note = _NEGATIVE if negative else _UNSTABLE if found.at_ratio > 1 else None
-    weights, train_error = found.weights, found.examples.train_error
     return Point(
         status="approximate" if note else "ok",
         method="RS",
         stable=note is None,
-        error=weights.error,
-        train_error=train_error,
-        gap=noise + (1 - 2 * noise) * weights.error - train_error,
-        overlap=weights.overlap,
+        error=found.weights.error,
+        train_error=found.examples.train_error,
+        overlap=found.weights.overlap,
         entropy=found.entropy if negative else max(found.entropy, 0.0),
-        order={"q": weights.q, "at_ratio": found.at_ratio},
+        order={"q": found.weights.q, "at_ratio": found.at_ratio},
         note=note,
     )
 
 
-def frozen(found: IsingSaddle, noise: float = 0.0) -> Point:
+def frozen(found: IsingSaddle) -> Point:
     """The ground state by eq 49 of Engel & Fink: the RS values at beta_g."""
-    point, is_stable = symmetric(found, noise), found.at_ratio < 1
+    point, is_stable = symmetric(found), found.at_ratio < 1
     return replace(
         point,
         status="ok" if is_stable else "approximate",
@@ -70,7 +68,6 @@ def lone(overlap: float, method: str) -> Point:
         stable=True,
         error=error,
         train_error=error,
-        gap=0.0,
         overlap=overlap,
         entropy=0.0,
         order={"q": 1.0},

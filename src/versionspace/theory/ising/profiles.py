@@ -32,9 +32,7 @@ def thermal(request: Request, alpha: float, overlaps: Floats) -> list[Point]:
     """The RS solution of eq 47 or 51, and past beta_g the frozen one, unless `rsb` is 0."""
     teacher, beta = teacher_of(request.machine), request.beta
     assert beta is not None
-    return one_by_one(
-        lambda overlap: _thermal(teacher, alpha, overlap, beta, request.rsb), overlaps
-    )
+    return one_by_one(lambda R: _thermal(teacher, alpha, R, beta, request.rsb), overlaps)
 
 
 def _ground_state(teacher: str, alpha: float, overlap: float) -> Point:
@@ -84,10 +82,9 @@ def _unconstrained(teacher: str, alpha: float, overlap: float) -> Point:
         free = weights_at(teacher, overlap, _NO_FIELD)
         q = free.q if teacher == "spherical" and overlap else overlap**2
         point = replace(point, entropy=free.entropy, order={"q": q})
-    return point if alpha else replace(point, train_error=0.0, gap=point.error)
+    return point if alpha else replace(point, train_error=0.0)
 
 
 def _at(point: Point, overlap: float) -> Point:
     """The point with the overlap as it was asked for, free of the solver's rounding."""
-    error = math.acos(overlap) / math.pi
-    return replace(point, overlap=overlap, error=error, gap=error - point.train_error)
+    return replace(point, overlap=overlap, error=math.acos(overlap) / math.pi)

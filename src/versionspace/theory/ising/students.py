@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -41,10 +42,7 @@ def gibbs(request: Request, alphas: Floats) -> Curve:
     """A draw from the Gibbs measure, which at temperature 0 is uniform on the version space."""
     teacher, noise = teacher_of(request.machine), request.label_noise
     branch = typical_branch(teacher, noise, cost_at(request.student.temperature))
-
-    def row(found: IsingSaddle) -> Point:
-        return _drawn(branch, found)
-
+    row = partial(_drawn, branch)
     if branch.freezes and not request.student.temperature:
         return _until(branch, branch.zero_entropy, row, past_version_space(teacher, noise), alphas)
     return _curve(branch, row, alphas, request.branch)
@@ -128,7 +126,7 @@ def _until(
 
 
 def _drawn(branch: TypicalBranch, found: IsingSaddle) -> Point:
-    return (frozen if found.cost < branch.cost else symmetric)(found, branch.noise)
+    return (frozen if found.cost < branch.cost else symmetric)(found)
 
 
 def _teacher(noise: float) -> Point:
@@ -145,20 +143,14 @@ def _voter(
     noise = branch.noise
 
     def row(found: IsingSaddle) -> Point:
-        point, weights = symmetric(found, noise), found.weights
+        point, weights = symmetric(found), found.weights
         unit, overlap = math.sqrt(weights.one_minus_q), math.sqrt(weights.q)
         error, train_error = math.atan2(unit, overlap) / math.pi, 0.0
         if noise:
             mu, sigma = weights.overlap / unit, math.sqrt(weights.variance) / unit
             train_error = CavityField(flipped_law(noise), mu, sigma).share_above(outvoted_from)
-        return replace(
-            point,
-            error=error,
-            train_error=train_error,
-            gap=noise + (1 - 2 * noise) * error - train_error,
-            overlap=overlap,
-            notes=(note,) if noise else (),
-        )
+        notes = (note,) if noise else ()
+        return replace(point, error=error, train_error=train_error, overlap=overlap, notes=notes)
 
     return row
 

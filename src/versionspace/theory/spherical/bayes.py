@@ -15,7 +15,7 @@ are that perceptron's. Elsewhere both are those of the posterior's vote.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -29,14 +29,13 @@ from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats, Indices
 from versionspace.numerics.batches import falling_roots
 from versionspace.numerics.gaussian import density
-from versionspace.numerics.roots import NotConverged, bracketed_roots
+from versionspace.numerics.roots import NotConverged
+from versionspace.numerics.rows import Smoothed, row_panels, sign_changes
 from versionspace.numerics.smoothing import Smoothable
 from versionspace.theory.field_law import law_of
 from versionspace.theory.pointwise import noted
 from versionspace.theory.records import Curve, Jump, Point, Request
 from versionspace.theory.spherical.clusters import ClusterExamples
-from versionspace.theory.spherical.examples import Smoothed
-from versionspace.theory.spherical.losses import row_panels
 from versionspace.theory.spherical.rules import Jobs, has_intercept, in_groups, points_of
 from versionspace.theory.spherical.spectrum import Spectra
 
@@ -75,12 +74,12 @@ def bayes(jobs: Jobs) -> list[Curve]:
         patterns = [request.problem.patterns for request in requests]
         return teacher.points(patterns, alpha, teacher.equilibrium(patterns, alpha))
 
-    curves = []
-    for (request, _), points in zip(jobs, in_groups(jobs, solve, 256), strict=True):
-        is_solved = points and all(point.status == "ok" for point in points)
-        jumps = teacher_of(request.problem).jumps(request.problem.patterns) if is_solved else []
-        curves.append(Curve(points, jumps))
-    return curves
+    def with_jumps(problem: Problem, curve: Curve) -> Curve:
+        is_solved = curve.points and all(point.status == "ok" for point in curve.points)
+        return Curve(curve.points, teacher_of(problem).jumps(problem.patterns) if is_solved else [])
+
+    problems = [request.problem for request, _ in jobs]
+    return [*map(with_jumps, problems, in_groups(jobs, solve, 256))]
 
 
 def bayes_on_clusters(jobs: Jobs) -> list[Curve]:
@@ -100,10 +99,12 @@ def bayes_on_clusters(jobs: Jobs) -> list[Curve]:
         points = points_of(columns | {"intercept": b})
         return [noted(point, _MIDPOINT) for point in points]
 
-    return [*map(Curve, in_groups(jobs, solve))]
+    return in_groups(jobs, solve)
 
 
 class Teacher:
+    """What the labels of one channel tell of the teacher, and the errors that follow."""
+
     def __init__(self, channel: LabelChannel) -> None:
         law = law_of(channel)
         self.p, self.clean = Smoothed(law.plus), Smoothed(law.clean.plus)
@@ -115,7 +116,7 @@ class Teacher:
     def information(self, q: Floats, rest: Floats) -> tuple[Floats, Floats]:
         """Psi and D. ``rest`` is 1 - q, which falls to 1e-13."""
         r, spread = np.sqrt(q), np.sqrt(rest)
-        at, _, t, weights = row_panels(self.p.edges(r, spread), np.empty((len(q), 0)), _ORDER)
+        at, _, t, weights = row_panels(self.p.edges(r, spread), order=_ORDER)
         Z, slope = self.p.derivatives(r[at] * t, spread, at, 1)
         Z, mass = Z.clip(0, 1), weights * density(t)
         fisher = slope**2 / np.maximum(Z * (1 - Z), _CERTAIN)
@@ -239,10 +240,8 @@ class Teacher:
         """The chance that a pattern, shown twice, is labelled +1 both times."""
         found, spread = np.empty_like(mean), np.sqrt(np.maximum(learnable, 1e-30))
         for each in np.unique(hidden).tolist():
-            some = hidden[at] == each
-            found[..., some] = self._square(each).derivatives(mean[..., some], spread, at[some], 0)[
-                0
-            ]
+            some, square = hidden[at] == each, self._square(each)
+            found[..., some] = square.derivatives(mean[..., some], spread, at[some], 0)[0]
         return found
 
     def errors(self, q: Floats, rest: Floats, hidden: Floats) -> Floats:
@@ -290,25 +289,3 @@ def _overlaps(spectra: Spectra, log_r: Floats, rows: Indices) -> tuple[Floats, F
     left = t / (1 + gain)
     q, rest = np.maximum((left * gain).sum(axis=1), 1e-200), spectra.hidden[rows] + left.sum(axis=1)
     return np.minimum(q, 1), rest, (left * gain / (1 + gain)).sum(axis=1) / (q * rest)
-
-
-def sign_changes(functions: Callable[[Floats, Indices], Floats], edges: Floats) -> Floats:
-    """For each row of edges, the places between them at which any of the functions changes sign."""
-    at, _, t, _ = row_panels(edges, np.empty((len(edges), 0)), 8)
-    t, at = t.T.ravel(), at.repeat(len(t))
-    values = np.sign(functions(t, at))
-    kinds, nodes = np.nonzero(values)
-    changes = np.diff(values[kinds, nodes]) * (np.diff(at[nodes]) == 0) * (np.diff(kinds) == 0)
-    brackets = np.flatnonzero(changes)
-    brackets = brackets[np.argsort(nodes[brackets], kind="stable")]
-    owners = at[nodes[brackets]]
-
-    def chosen(t: Floats, at: Floats, kind: Floats) -> Floats:
-        return np.asarray(functions(t, at.astype(int))[kind.astype(int), range(len(t))])
-
-    low, high = t[nodes[brackets]], t[nodes[brackets + 1]]
-    roots = bracketed_roots(chosen, low, high, owners.astype(float), kinds[brackets].astype(float))
-    places = np.arange(len(owners)) - owners.searchsorted(owners)
-    found = np.full((len(edges), places.max(initial=0) + 1), math.inf)
-    found[owners, places] = np.where(np.isnan(roots), low, roots)
-    return found

@@ -5,27 +5,21 @@ what the averages are. The student's overlap is its cosine, in the patterns' met
 direction: m/(s sqrt S).
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from versionspace.model.patterns import Clusters
 from versionspace.model.problem import Problem
-from versionspace.numerics.arrays import Floats, Indices
+from versionspace.numerics.arrays import Flags, Floats, Indices
 from versionspace.numerics.gaussian import density, tail
-from versionspace.theory.spherical.examples import (
-    EDGES,
-    Averages,
-    Columns,
-    balanced_averages,
-    totals,
-    virial_parts,
-)
+from versionspace.numerics.rows import EDGES, totals
+from versionspace.theory.spherical.examples import Columns, Examples, Law, virial_parts
 from versionspace.theory.spherical.losses import Nodes, Response
 from versionspace.theory.spherical.separability import cluster_kinds
 
 
-class ClusterExamples:
+class ClusterExamples(Examples):
     def __init__(
         self, problems: Sequence[Problem], has_intercept: bool, margin: float = 0.0
     ) -> None:
@@ -48,47 +42,28 @@ class ClusterExamples:
         """For a field that is half the log odds, so that m = s^2."""
         return np.where(self.fits, np.log(self.positive / (1 - self.positive)) / 2, 0)
 
-    def averages(
-        self, response: Response, x: Floats, V: Floats, rows: Indices, *, virial: bool
-    ) -> Averages:
-        def jets(x: Floats, at: Indices) -> Floats:
-            return self._jets(response, x, V[at], rows[at], virial)
+    def fits_intercept(self, rows: Indices) -> Flags:
+        return np.asarray(self.fits[rows])
 
-        return balanced_averages(jets, x, V, self.fits[rows])
-
-    def _jets(
-        self, response: Response, x: Floats, V: Floats, rows: Indices, virial: bool
-    ) -> Floats:
+    def jets(self, response: Response, x: Floats, V: Floats, rows: Indices, virial: bool) -> Floats:
         nodes, point, kind, centre, u, normal = self._nodes(response, x, V, rows)
         d, damping, by_V = nodes.d, nodes.damping, nodes.by_V
         s, y, yk = np.exp(x[point, 1]), self.y[kind], (self.y * self.k)[kind]
         odd, even, pushed = normal * u, normal * (u * u - 1), normal * d
+        twice = 2 * pushed
 
         def total(first: Floats, second: Floats) -> Floats:
             return totals(nodes.rows, first, second, len(point))
 
         # Each with its derivatives by the centre, by ln s and by ln V.
-        parts = np.array(
-            [
-                [total(normal, d), -total(normal, damping), total(even, d), total(normal, by_V)],
-                [
-                    total(pushed, d),
-                    -2 * total(pushed, damping),
-                    total(even, d * d),
-                    2 * total(pushed, by_V),
-                ],
-                [-total(odd, d), total(odd, damping), s * total(even, damping), -total(odd, by_V)],
-                *(
-                    [
-                        total(normal, part),
-                        total(odd, part) / s,
-                        total(even, part),
-                        total(normal, by),
-                    ]
-                    for part, by in (virial_parts(nodes, centre[nodes.rows]) if virial else ())
-                ),
-            ]
-        )
+        sums = [
+            [total(normal, d), -total(normal, damping), total(even, d), total(normal, by_V)],
+            [total(pushed, d), -total(twice, damping), total(even, d * d), total(twice, by_V)],
+            [-total(odd, d), total(odd, damping), s * total(even, damping), -total(odd, by_V)],
+        ]
+        for g, by in virial_parts(nodes, centre[nodes.rows]) if virial else ():
+            sums.append([total(normal, g), total(odd, g) / s, total(even, g), total(normal, by)])
+        parts = np.array(sums)
         parts[2] /= s
         value, by_centre, by_s, by_v = parts.transpose(1, 0, 2)
         mu, by_m = x[point, 0], yk * s * by_centre
@@ -103,18 +78,11 @@ class ClusterExamples:
         )
         return found
 
-    def mean(
-        self,
-        g: Callable[[Floats, Indices], Floats],
-        response: Response,
-        x: Floats,
-        V: Floats,
-        rows: Indices,
-    ) -> Floats:
+    def masses(self, response: Response, x: Floats, V: Floats, rows: Indices) -> Iterator[Law]:
         nodes, point, kind, centre, _, normal = self._nodes(response, x, V, rows)
         at = point[nodes.rows]
         mass = normal * self.shares[rows[at], kind[nodes.rows]]
-        return totals(at, mass, g(centre[nodes.rows] + nodes.offsets, at), len(x))
+        yield at, centre[nodes.rows] + nodes.offsets, mass
 
     def _nodes(
         self, response: Response, x: Floats, V: Floats, rows: Indices

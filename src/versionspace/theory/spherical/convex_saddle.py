@@ -14,7 +14,7 @@ L W = alpha E d (h + d), then takes its place, and always does for max-margin. F
 penalty is 1, it reads W = K.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ from versionspace.model.problem import Problem
 from versionspace.numerics.arrays import Floats, Indices
 from versionspace.numerics.batches import falling_roots, newton
 from versionspace.theory.spherical.clusters import ClusterExamples
-from versionspace.theory.spherical.examples import Examples, TeacherExamples
+from versionspace.theory.spherical.examples import Columns, Examples, TeacherExamples
 from versionspace.theory.spherical.losses import HardMargin, Loss, Response, Wall
 from versionspace.theory.spherical.spectrum import Spectra
 
@@ -74,6 +74,34 @@ class Batch:
         m = s * np.sinh(x[:, 0])
         return m, s, self.examples.origin(m, rows) + x[:, 3]
 
+    def of_each(self, value_of: Callable[[Problem], float]) -> Floats:
+        """A value for each problem. A curve's points share one problem, which is asked once."""
+        distinct = {id(each): each for each in self.problems}
+        values = {key: value_of(each) for key, each in distinct.items()}
+        return np.array([values[id(each)] for each in self.problems])
+
+    def columns(
+        self,
+        rows: Indices,
+        m: Floats,
+        s: Floats,
+        b: Floats,
+        depth: Floats,
+        support: Floats | None = None,
+    ) -> Columns:
+        """Those of `Examples.errors`, and the intercept. A lost point gets NaN.
+
+        Only ``depth`` and ``support`` are in units of s.
+        """
+        is_lost = np.isnan(m)
+        fields = np.where(is_lost, 0, [m / s, b / s, depth, 0 * m if support is None else support])
+        columns = self.examples.errors(fields[0], fields[1], fields[2], fields[3], rows)
+        if support is None:
+            del columns["support_share"]
+        if self.has_intercept or not self.has_teacher:
+            columns["intercept"] = b + 0.0
+        return {name: np.where(is_lost, np.nan, column) for name, column in columns.items()}
+
     def hebb(self, alpha: Floats) -> Linear:
         """d = 1, so that K = 0 and G = o. It has no intercept."""
         one = np.ones_like(alpha)
@@ -90,11 +118,9 @@ class Batch:
             j = L / (L + penalty[at])
             o, a, _ = self.spectra.rows(rows[at])
             scale = 1 / (L[:, None] + (alpha[at] * j)[:, None] * o)
+            growth = L[:, None] + (alpha[at] * j * (1 - j))[:, None] * o  # of L + K o, with ln L
             G = (a * o * scale).sum(axis=1)
-            fall = (a * o * scale**2 * (L[:, None] + (alpha[at] * j * (1 - j))[:, None] * o)).sum(
-                axis=1
-            )
-            return np.log(G), -fall / G
+            return np.log(G), -(a * o * scale**2 * growth).sum(axis=1) / G
 
         excess = penalty + alpha - 1  # the start is exact for isotropic patterns
         wide = np.abs(excess) + np.sqrt(excess**2 + 4 * penalty)

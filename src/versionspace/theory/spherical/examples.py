@@ -11,27 +11,25 @@ E y d = 0. Without one, v has the density phi(v) f(v) of `FieldLaw`. With one, e
 own part of f. This module has the teacher's averages, and ``clusters`` the others.
 """
 
-import itertools
 import math
-from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from versionspace.model.channels import LabelChannel
 from versionspace.numerics.arrays import Flags, Floats, Indices
 from versionspace.numerics.batches import falling_roots
-from versionspace.numerics.gaussian import SQRT_2PI, density, tail
-from versionspace.numerics.quadrature import graded_edges
-from versionspace.numerics.smoothing import Smoothable
+from versionspace.numerics.gaussian import density
+from versionspace.numerics.rows import EDGES, Smoothed, row_panels, totals
 from versionspace.theory.field_law import FieldLaw, law_of
-from versionspace.theory.spherical.losses import Nodes, Response, row_panels
-
-EDGES = np.array([-8.6, -5.7, -2.8, 0, 2.8, 5.7, 8.6])  # in standard deviations
+from versionspace.theory.spherical.losses import Nodes, Response
 
 _CLASS_ERRORS = ("error_positive", "error_negative")
 
 Columns = dict[str, Floats]
+Law = tuple[Indices, Floats, Floats]  # each panel's place in the rows, its nodes and their masses
 
 
 class Averages(NamedTuple):
@@ -49,30 +47,59 @@ class Averages(NamedTuple):
     inward: Floats
 
 
-class Examples(Protocol):
+class Examples(ABC):
     """``rows`` are places in the list of problems that it was made from."""
-
-    def origin(self, m: Floats, rows: Indices) -> Floats:
-        """The intercept is this plus the unknown b, which then stays as small as the noise."""
 
     def averages(
         self, response: Response, x: Floats, V: Floats, rows: Indices, *, virial: bool
     ) -> Averages:
-        """At x = (mu, ln s, anything, b). It may improve b in place."""
+        """At x = (mu, ln s, anything, b), once b has been moved, in place, to E y d = 0.
 
-    def mean(
-        self,
-        g: Callable[[Floats, Indices], Floats],
-        response: Response,
-        x: Floats,
-        V: Floats,
-        rows: Indices,
-    ) -> Floats:
-        """E g(h, place in ``rows``), for a function that bends where the response does."""
+        The hinge's E y d is nearly a step in b, so b gets a bracketed search of its own. Where no
+        intercept is fitted its equation reads b = 0.
+        """
+        fits = self.fits_intercept(rows)
+        if not fits.any():
+            found = self.jets(response, x, V, rows, virial)
+        else:
+            found, s = np.zeros((6, 5, len(x))), np.exp(x[:, 1])
 
+            def balance(b: Floats, at: Indices) -> tuple[Floats, Floats]:
+                x[at, 3] = b
+                found[:, :, at] = new = self.jets(response, x[at], V[at], rows[at], virial)
+                return np.where(fits[at], new[3, 0], 0), new[3, 4]
+
+            close = 1e-6 * s + 1e-15 * np.abs(x[:, 3])
+            falling_roots(balance, x[:, 3], 8 * s + V, close)
+            rest = np.where(fits, np.clip(-found[3, 0] / found[3, 4], -close, close), 0)
+            found[:, 0] += rest * found[:, 4]
+            x[:, 3] += rest
+            found[3] /= s * found[3, 4]
+        found[2, 0] = np.maximum(found[2, 0], 0)
+        found[3][:, ~fits] = [[0], [0], [0], [0], [1]]
+        found[3, 0, ~fits] = x[~fits, 3]
+        return Averages(*found)
+
+    @abstractmethod
+    def fits_intercept(self, rows: Indices) -> Flags: ...
+
+    @abstractmethod
+    def origin(self, m: Floats, rows: Indices) -> Floats:
+        """The intercept is this plus the unknown b, which then stays as small as the noise."""
+
+    @abstractmethod
+    def jets(self, response: Response, x: Floats, V: Floats, rows: Indices, virial: bool) -> Floats:
+        """The `Averages` at any b, as one array."""
+
+    @abstractmethod
+    def masses(self, response: Response, x: Floats, V: Floats, rows: Indices) -> Iterator[Law]:
+        """The law of h in parts, on panels that end where the response bends."""
+
+    @abstractmethod
     def moments(self, rows: Indices) -> Floats:
         """E y u, and where an intercept is fitted E y and E u, for the signal u: v y, or k."""
 
+    @abstractmethod
     def errors(
         self, m: Floats, b: Floats, depth: Floats, support: Floats, rows: Indices
     ) -> Columns:
@@ -81,77 +108,12 @@ class Examples(Protocol):
         ``support_share`` is that of h below ``support``. All four are in units of s.
         """
 
+    @abstractmethod
     def loss_of(self, x: Floats, rows: Indices) -> tuple[Floats, Floats]:
         """A number that rises with the error, and its gradient in x."""
 
 
-class Smoothed:
-    """E g(r t + spread z) on panels in t, where each point has its own r and spread."""
-
-    def __init__(self, g: Smoothable) -> None:
-        self.g = g
-        groups = {place: g.widths[g.places == place] for place in g.places.tolist()}
-        self._steps = [(place, widths.min(), widths.max()) for place, widths in groups.items()]
-
-    def edges(self, r: Floats, spread: Floats) -> Floats:
-        """For each point, edges in t that follow the normal density and every step of g."""
-        size = np.maximum(np.abs(r), 1e-30)
-        r = np.copysign(size, r)
-        if self.g.rest is not None:
-            lists = [
-                self._own_edges(*each) for each in zip(r.tolist(), spread.tolist(), strict=True)
-            ]
-            longest = max(map(len, lists))
-            return np.array([each[np.minimum(range(longest), len(each) - 1)] for each in lists])
-        found = [np.zeros((len(r), 1)) + EDGES]
-        for place, least, most in self._steps:
-            narrow = np.hypot(least, spread)[:, None]
-            offsets = narrow * EDGES
-            if most > least:  # a mixture of widths has far tails
-                wide = np.hypot(most, spread)[:, None]
-                count = math.ceil(math.log2(np.nanmax(wide / narrow, initial=1)))
-                widths = narrow * 2.0 ** np.arange(count)
-                far = np.where(widths < 0.8 * wide, 2 * EDGES[-1] * widths, 0)
-                offsets = np.hstack([offsets, far, -far])
-            found.append(np.where(narrow < size[:, None], (place + offsets) / r[:, None], 0))
-        return np.hstack(found).clip(EDGES[0], EDGES[-1])
-
-    def support(self, r: Floats, spread: Floats) -> Floats:
-        """The edges, less those below the lowest step if g is 0 there."""
-        edges, g = self.edges(r, spread), self.g
-        if g.base or g.rest is not None or not g.steps:
-            return edges
-        lowest = g.places.min() + EDGES[0] * np.hypot(g.widths.max(), spread)
-        return np.maximum(edges, np.where(r > 0.1, lowest / np.maximum(r, 0.1), -np.inf)[:, None])
-
-    def _own_edges(self, r: float, spread: float) -> Floats:
-        features = [(at / r, 2.5 * w / abs(r)) for at, w in self.g.features(spread) if w < abs(r)]
-        return graded_edges(EDGES[0], EDGES[-1], features, EDGES[-1] / 3)
-
-    def derivatives(self, means: Floats, spread: Floats, rows: Indices, order: int) -> Floats:
-        """The average and its derivatives in the mean, for columns that belong to rising rows."""
-        found = np.zeros((order + 1, *means.shape))
-        if self.g.rest is not None:
-            starts = np.flatnonzero(np.diff(rows, prepend=-1, append=-1))
-            for start, stop in itertools.pairwise(starts):
-                part = means[..., start:stop]
-                found[..., start:stop] = self.g.derivatives(part, spread[rows[start]], order)
-            return found
-        found[0] = self.g.base
-        for height, place, own in self.g.steps:
-            rate = 1 / np.hypot(own, spread)[rows]
-            z = (place - means) * rate
-            found[0] += height * tail(z)
-            before: Floats | float = 0.0
-            term = np.exp(np.maximum(-0.5 * z * z, -300)) if order else z
-            for n in range(order):  # by the recurrence of Hermite's polynomials
-                found[n + 1] += term * (height / SQRT_2PI * rate ** (n + 1))
-                if n + 1 < order:
-                    before, term = term, z * term - n * before if n else z * term
-        return found
-
-
-class TeacherExamples:
+class TeacherExamples(Examples):
     """``margin`` is the loss's kink: the larger class can sit within 1e-16 of it."""
 
     def __init__(
@@ -172,14 +134,11 @@ class TeacherExamples:
     def origin(self, m: Floats, rows: Indices) -> Floats:
         return self._kink - self._pivot * m
 
-    def averages(
-        self, response: Response, x: Floats, V: Floats, rows: Indices, *, virial: bool
-    ) -> Averages:
-        def jets(x: Floats, at: Indices) -> Floats:
-            found = sum(self._jets(y, f, response, x, V[at], virial) for y, f in self.parts)
-            return np.asarray(found)
+    def fits_intercept(self, rows: Indices) -> Flags:
+        return np.full(len(rows), self.fits)
 
-        return balanced_averages(jets, x, V, np.full(len(x), self.fits))
+    def jets(self, response: Response, x: Floats, V: Floats, rows: Indices, virial: bool) -> Floats:
+        return np.asarray(sum(self._jets(y, f, response, x, V, virial) for y, f in self.parts))
 
     def _jets(
         self, y: float, f: Smoothed, response: Response, x: Floats, V: Floats, virial: bool
@@ -220,21 +179,16 @@ class TeacherExamples:
             found[:, 1:3] -= self._pivot * found[:, 4:] * [norm, norm * r]
         return found
 
-    def mean(
-        self,
-        g: Callable[[Floats, Indices], Floats],
-        response: Response,
-        x: Floats,
-        V: Floats,
-        rows: Indices,
-    ) -> Floats:
-        (r, spread, _), found = _angle_and_norm(x), np.zeros(len(x))
+    def masses(self, response: Response, x: Floats, V: Floats, rows: Indices) -> Iterator[Law]:
+        r, spread, _ = _angle_and_norm(x)
         for y, f in self.parts:
             nodes, centre, t, normal = self._nodes(y, f, response, x, V)
             at = nodes.rows
-            mass = normal * f.derivatives(r[at] * t, spread, at, 0)[0]
-            found += totals(at, mass, g(centre[at] + nodes.offsets, at), len(x))
-        return found
+            yield (
+                at,
+                centre[at] + nodes.offsets,
+                normal * f.derivatives(r[at] * t, spread, at, 0)[0],
+            )
 
     def _nodes(
         self, y: float, f: Smoothed, response: Response, x: Floats, V: Floats
@@ -333,36 +287,6 @@ def _shares(
     return np.array(found)
 
 
-def balanced_averages(
-    jets: Callable[[Floats, Indices], Floats], x: Floats, V: Floats, fits: Flags
-) -> Averages:
-    """The averages once the intercept, the last column of x, has been moved to E y d = 0.
-
-    ``jets(x, places)`` gives them at any b. The hinge's E y d is nearly a step in b, so b gets a
-    bracketed search of its own. Where ``fits`` is false its equation reads b = 0.
-    """
-    if not fits.any():
-        found = jets(x, np.arange(len(x)))
-    else:
-        found, s = np.zeros((6, 5, len(x))), np.exp(x[:, 1])
-
-        def balance(b: Floats, at: Indices) -> tuple[Floats, Floats]:
-            x[at, 3] = b
-            found[:, :, at] = new = jets(x[at], at)
-            return np.where(fits[at], new[3, 0], 0), new[3, 4]
-
-        close = 1e-6 * s + 1e-15 * np.abs(x[:, 3])
-        falling_roots(balance, x[:, 3], 8 * s + V, close)
-        rest = np.where(fits, np.clip(-found[3, 0] / found[3, 4], -close, close), 0)
-        found[:, 0] += rest * found[:, 4]
-        x[:, 3] += rest
-        found[3] /= s * found[3, 4]
-    found[2, 0] = np.maximum(found[2, 0], 0)
-    found[3][:, ~fits] = [[0], [0], [0], [0], [1]]
-    found[3, 0, ~fits] = x[~fits, 3]
-    return Averages(*found)
-
-
 def virial_parts(nodes: Nodes, centre: Floats | float) -> list[tuple[Floats, Floats]]:
     """The positive and the negative part of d (h + d), each with its derivative by ln V."""
     trained = nodes.trained or centre + nodes.offsets + nodes.d
@@ -370,8 +294,3 @@ def virial_parts(nodes: Nodes, centre: Floats | float) -> list[tuple[Floats, Flo
     is_outward = whole > 0
     outward = whole * is_outward, by_V * is_outward
     return [outward, (outward[0] - whole, outward[1] - by_V)]
-
-
-def totals(rows: Indices, first: Floats, second: Floats, count: int) -> Floats:
-    """For each point, the sum of the products over its panels."""
-    return np.bincount(rows, np.einsum("ij,ij->j", first, second), count).astype(float)

@@ -6,9 +6,8 @@ then the correlation between the student's field and the teacher's.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal
 
 import numpy as np
@@ -81,9 +80,7 @@ def least_error(request: Request, alphas: Floats) -> Curve:
     fitted = alphas[alphas <= theory.separability]
     if theory.law.is_blind:
         return _curve(request, "training error", alphas)
-    drawn = (
-        gibbs([(replace(request, student=Named("gibbs")), fitted)])[0].points if fitted.size else []
-    )
+    drawn = gibbs([(replace(request, student=Named("gibbs")), fitted)])[0].points
     found = _curve(request, "training error", alphas[len(fitted) :])
     return Curve([*(noted(point, _TIED) for point in drawn), *found.points], found.jumps)
 
@@ -141,7 +138,7 @@ def _search(theory: Symmetric, extremum: Extremum) -> Search:
 
 def _curve(request: Request, extremum: Extremum, alphas: Floats) -> Curve:
     theory, rsb = symmetric_theory(request.problem.channel), request.steps
-    search, row = _search(theory, extremum), _row_maker(theory, extremum, rsb)
+    search, row = _search(theory, extremum), partial(_row, theory, extremum, rsb)
     points = one_by_one(lambda alpha: row(alpha, search.best(alpha, rsb)), alphas)
     points = [_settled(point, rsb) for point in points]
     jumps = _jumps(theory, extremum, rsb)
@@ -152,7 +149,7 @@ def _curve(request: Request, extremum: Extremum, alphas: Floats) -> Curve:
 
 @lru_cache(maxsize=64)
 def _jumps(theory: Symmetric, extremum: Extremum, rsb: Rsb) -> tuple[Jump, ...] | None:
-    row = _row_maker(theory, extremum, rsb)
+    row = partial(_row, theory, extremum, rsb)
     try:
         with np.errstate(divide="raise", invalid="raise", over="raise", under="ignore"):
             found = _search(theory, extremum).jumps(rsb)
@@ -161,22 +158,20 @@ def _jumps(theory: Symmetric, extremum: Extremum, rsb: Rsb) -> tuple[Jump, ...] 
     return tuple(Jump(alpha, row(alpha, old), row(alpha, new)) for alpha, old, new in found)
 
 
-def _row_maker(theory: Symmetric, extremum: Extremum, rsb: Rsb) -> Callable[[float, Peak], Point]:
-    def row(alpha: float, peak: Peak) -> Point:
-        point = _point(theory, alpha, peak, rsb, is_gap=extremum != "training error")
-        if not peak.hierarchy.last.is_consistent:
-            return point
-        if theory.law.is_blind:
-            return noted(point, _BLIND)
-        # Eq 32, which holds at the edge of the version space that faces away from R = 0.
-        is_at_edge = peak.hierarchy.next_gain != 0 or peak.tau not in theory.error_peaks
-        if alpha > CONVEX_UP_TO and extremum == "consistent error" and is_at_edge:
-            if theory.side * peak.tau > theory.side * theory.last_tau:
-                return replace(point, stable=True)
-            return point if point.method == "full-RSB" else replace(point, stable=False)
+def _row(theory: Symmetric, extremum: Extremum, rsb: Rsb, alpha: float, peak: Peak) -> Point:
+    """`_point`, with what is known of a consistent student's stability."""
+    point = _point(theory, alpha, peak, rsb, is_gap=extremum != "training error")
+    if not peak.hierarchy.last.is_consistent:
         return point
-
-    return row
+    if theory.law.is_blind:
+        return noted(point, _BLIND)
+    # Eq 32, which holds at the edge of the version space that faces away from R = 0.
+    is_at_edge = peak.hierarchy.next_gain != 0 or peak.tau not in theory.error_peaks
+    if alpha > CONVEX_UP_TO and extremum == "consistent error" and is_at_edge:
+        if theory.side * peak.tau > theory.side * theory.last_tau:
+            return replace(point, stable=True)
+        return point if point.method == "full-RSB" else replace(point, stable=False)
+    return point
 
 
 def _point(theory: Symmetric, alpha: float, peak: Peak, rsb: Rsb, *, is_gap: bool = True) -> Point:

@@ -110,10 +110,9 @@ class IsotropicProblem:
     @property
     def easy_parameters(self) -> Floats:
         """Those at which every walk begins."""
-        alpha, penalty = (
-            (0.01, 1.0) if self.density is None else (0.3, 0.15 * self.examples.balance)
-        )
-        return np.asarray(np.log([alpha, penalty * self._force]))
+        if self.density is None:
+            return np.asarray(np.log([0.01, self._force]))
+        return np.asarray(np.log([0.3, 0.15 * self.examples.balance * self._force]))
 
     def _easy(self) -> Roots:
         """A root with few examples, from Hebb's rule or else from the first of many starts."""

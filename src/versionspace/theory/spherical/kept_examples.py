@@ -22,10 +22,11 @@ from versionspace.model.channels import REACH
 from versionspace.model.selections import HardExamples, Selection
 from versionspace.numerics.arrays import Floats, Indices
 from versionspace.numerics.gaussian import density, tail
+from versionspace.numerics.rows import EDGES, Smoothed, row_panels, totals
 from versionspace.numerics.smoothing import Smoothable
 from versionspace.theory.field_law import FieldLaw
-from versionspace.theory.spherical.examples import EDGES, Columns, Smoothed, totals
-from versionspace.theory.spherical.losses import Nodes, Response, row_panels
+from versionspace.theory.spherical.examples import Columns
+from versionspace.theory.spherical.losses import Nodes, Response
 
 
 class Fields(NamedTuple):

@@ -19,8 +19,7 @@ from scipy import special
 from versionspace.numerics.arrays import Flags, Floats, Indices
 from versionspace.numerics.gaussian import hazard
 from versionspace.numerics.quadrature import unit_rule
-
-ORDER = 12
+from versionspace.numerics.rows import ORDER, row_panels, row_spans
 
 
 class Nodes(NamedTuple):
@@ -36,27 +35,6 @@ class Nodes(NamedTuple):
 class Response(Protocol):
     def nodes(self, centre: Floats, edges: Floats, V: Floats) -> Nodes:
         """For each point, panels that end at its row of ``edges``, counted from its centre."""
-
-
-def row_panels(
-    edges: Floats, corners: Floats, order: int = ORDER
-) -> tuple[Indices, Indices, Floats, Floats]:
-    """Panels that span each row of edges, and also end at the corners within.
-
-    Each has its row, the number of corners to its left, its nodes and their weights.
-    """
-    rows, slots, starts, widths = _spans(edges, corners)
-    nodes, weights = unit_rule(order)
-    return rows, slots, starts + widths * nodes[:, None], widths * weights[:, None]
-
-
-def _spans(edges: Floats, corners: Floats) -> tuple[Indices, Indices, Floats, Floats]:
-    both = np.hstack([edges, corners])
-    passed = np.cumsum(np.argsort(both, axis=1) >= edges.shape[1], axis=1)
-    both = np.sort(both, axis=1).clip(edges.min(axis=1)[:, None], edges.max(axis=1)[:, None])
-    widths = np.diff(both)
-    inside = widths > 0
-    return np.nonzero(inside)[0], passed[:, :-1][inside], both[:, :-1][inside], widths[inside]
 
 
 @dataclass(frozen=True)
@@ -131,7 +109,7 @@ class _Logistic(Loss):
     def nodes(self, centre: Floats, edges: Floats, V: Floats) -> Nodes:
         """Laid in the trained field z, of which h = z - V force(z) follows with no search."""
         trained = _logistic_fields(centre[:, None] + edges, V[:, None])
-        rows, _, starts, widths = _spans(trained, np.tile(self.knots, (len(V), 1)))
+        rows, _, starts, widths = row_spans(trained, np.tile(self.knots, (len(V), 1)))
         nodes, weights = unit_rule(ORDER)
         within = widths * nodes[:, None]
         odds = np.exp(np.minimum(starts + within, 300))

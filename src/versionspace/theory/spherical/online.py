@@ -23,12 +23,12 @@ from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.gaussian import density
 from versionspace.numerics.quadrature import panels
+from versionspace.numerics.rows import EDGES, ORDER
 from versionspace.theory.field_law import FieldLaw, law_of
 from versionspace.theory.pointwise import alike, in_batches
 from versionspace.theory.records import Curve, Point, Request
 from versionspace.theory.spherical.bayes import Teacher
-from versionspace.theory.spherical.examples import EDGES
-from versionspace.theory.spherical.losses import NAMED_LOSSES, ORDER
+from versionspace.theory.spherical.losses import NAMED_LOSSES
 
 _TOLERANCE = 1e-10
 _FIRST_ALPHA = 1e-11  # what happens before it is taken to first order

@@ -17,7 +17,7 @@ from versionspace.theory.spherical.convex_saddle import Batch, ConvexProblem, Sa
 from versionspace.theory.spherical.examples import Columns
 from versionspace.theory.spherical.fitted_loss import losses_of
 from versionspace.theory.spherical.losses import FINE_LOGISTIC, NAMED_LOSSES, Loss
-from versionspace.theory.spherical.rules import Jobs, columns_of, in_groups, points_of
+from versionspace.theory.spherical.rules import Jobs, in_groups, points_of
 from versionspace.theory.spherical.tuning import (
     USUAL_SPAN,
     best_penalty,
@@ -77,16 +77,14 @@ def penalized(jobs: Jobs) -> list[Curve]:
         students = [cast(Penalized, each.student) for each in requests]
         if (key := id(students[0].loss)) not in fits:
             fits[key] = losses_of(students[0])
-        problems, margin = [each.problem for each in requests], fits[key][0].support or 0.0
-        rule = _PenalizedRule(
-            fits[key], Batch(problems, rules.has_intercept(requests[0]), margin), alpha
-        )
+        batch = rules.batch_of(requests, fits[key][0].support or 0.0)
+        rule = _PenalizedRule(fits[key], batch, alpha)
         if students[0].penalty == "best":
             return rule.tuned()
         return rule.given(np.array([each.penalty for each in students], dtype=float))
 
     is_tuned = any(getattr(request.student, "penalty", None) == "best" for request, _ in jobs)
-    return [*map(Curve, in_groups(jobs, solve, 128 if is_tuned else 1024))]
+    return in_groups(jobs, solve, 128 if is_tuned else 1024)
 
 
 class _PenalizedRule:
@@ -218,7 +216,7 @@ def _columns(problem: ConvexProblem, found: Saddles, penalty: Floats, rows: Indi
     m, s, b = problem.batch.fields(found.x, rows)
     depth = np.exp(found.x[:, 2]) / penalty * loss.force_at_zero / s
     support = None if loss.support is None else loss.support / s
-    columns = columns_of(problem.batch, rows, m, s, b, depth, support)
+    columns = problem.batch.columns(rows, m, s, b, depth, support)
     return columns | {"penalty": penalty, "margin": found.W**-0.5}
 
 

@@ -8,7 +8,6 @@ the first that reaches alpha, and bayes the one with the largest entropy.
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -22,13 +21,13 @@ from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats, Indices
 from versionspace.numerics.gaussian import density, tail
 from versionspace.numerics.roots import NotConverged, bracketed_roots, root
+from versionspace.numerics.rows import row_panels, sign_changes, totals
 from versionspace.theory.field_law import FieldLaw, law_of
-from versionspace.theory.pointwise import in_batches
+from versionspace.theory.pointwise import in_batches, noted
 from versionspace.theory.records import Curve, Jump, Landmark, Point, Request
-from versionspace.theory.spherical.bayes import Teacher, sign_changes
-from versionspace.theory.spherical.examples import Columns, totals
+from versionspace.theory.spherical.bayes import Teacher
+from versionspace.theory.spherical.examples import Columns
 from versionspace.theory.spherical.kept_examples import Fields, Weight, weight_of
-from versionspace.theory.spherical.losses import row_panels
 from versionspace.theory.spherical.rules import points_of
 from versionspace.theory.spherical.selected_rules import with_caveat
 
@@ -75,9 +74,8 @@ class SparsePrior:
         """The weights' part of the entropy: ln(1 - rho) + E ln(1 + exp x) - r q/2."""
         rho = self.rho
         found = (r * rest - rho * np.log1p(r / rho)) / 2 - special.entr(rho) - special.entr(1 - rho)
-        for sign, share, (at, _, mass, x) in zip(
-            (1, -1), (1 - rho, rho), self._nodes(r) if rho < 1 else (), strict=False
-        ):
+        parts = self._nodes(r) if rho < 1 else ()
+        for sign, share, (at, _, mass, x) in zip((1, -1), (1 - rho, rho), parts, strict=False):
             found += share * totals(at, mass, np.logaddexp(0, sign * x), len(r))
         return np.asarray(found)
 
@@ -128,7 +126,7 @@ class Posterior:
             return np.array([Psi, -D])
         mean, found = Fields(np.sqrt(q), 0 * q, np.sqrt(rest), 0 * q), np.zeros((2, len(q)))
         for g in self.labels:
-            at, _, t, lengths = row_panels(g.edges(mean), np.empty((len(q), 0)), _ORDER)
+            at, _, t, lengths = row_panels(g.edges(mean), order=_ORDER)
             Z, slope, _ = g(t, at, mean) * self.keep
             for row, each in enumerate([slope**2 / np.maximum(Z, _CERTAIN), -special.entr(Z)]):
                 found[row] += totals(at, lengths * density(t) / self.keep, each, len(q))
@@ -240,9 +238,9 @@ class Posterior:
         train_error = np.where(train_error < 1e-12, 0, train_error)  # a difference of two tails
         columns |= {"train_error": train_error, "gap": test_error - train_error}
         columns |= {"entropy": self.entropy(log_r, alpha)} | self.prior.rates(np.exp(log_r))
-        applies = {_NO_PERCEPTRON: not self.teacher.is_perceptron, _KNOWS_SELECTION: self.selection}
-        notes = tuple(filter(applies.get, applies))
-        return [replace(point, notes=notes) for point in points_of(columns)]
+        vote = None if self.teacher.is_perceptron else _NO_PERCEPTRON
+        knows = _KNOWS_SELECTION if self.selection else None
+        return [noted(point, vote, knows) for point in points_of(columns)]
 
     def _kept_errors(self, q: Floats, rest: Floats) -> Floats:
         """The errors on fresh kept examples, and on those that have moved the mean field."""
@@ -252,9 +250,8 @@ class Posterior:
 
             def votes(t: Floats, at: Indices, y: int = y, g: Weight = g) -> Floats:
                 Z, slope, _ = g(t, at, mean) * self.keep
-                fields = r[at] * t + np.multiply.outer(
-                    [0, 1], rest[at] * slope / np.maximum(Z, _CERTAIN)
-                )
+                shift = rest[at] * slope / np.maximum(Z, _CERTAIN)
+                fields = r[at] * t + np.multiply.outer([0, 1], shift)
                 lead = y * (2 * self.teacher.p.derivatives(y * fields, spread, at, 0)[0] - 1)
                 return np.where((np.abs(lead) > 1e-15) & (Z > _CERTAIN), lead, 0)
 

@@ -7,23 +7,24 @@ share a channel. ``margin`` is 1/|w|: the distance from the plane at which the f
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from versionspace import progress
 from versionspace.model.patterns import Clusters
-from versionspace.model.problem import Problem
 from versionspace.model.students import Penalized
 from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats, Indices
 from versionspace.numerics.gaussian import SQRT_2PI, hazard, log_tail
 from versionspace.numerics.roots import NotConverged
+from versionspace.numerics.rows import totals
 from versionspace.theory.pointwise import failed
 from versionspace.theory.records import Curve, Jump, Point, Request
 from versionspace.theory.spherical.convex_saddle import Batch, ConvexProblem
 from versionspace.theory.spherical.examples import Columns
 from versionspace.theory.spherical.losses import HardMargin, Wall
-from versionspace.theory.spherical.separability import Edge, edge_of, no_consistent_student
+from versionspace.theory.spherical.separability import edge_of, no_consistent_student
 
 Jobs = Sequence[tuple[Request, Floats]]
 # Of a batch at some alphas and rows, given each problem's end and how near they are to it.
@@ -42,27 +43,24 @@ def has_intercept(request: Request) -> bool:
     return request.problem.fits_intercept(request.student)
 
 
+def batch_of(requests: Sequence[Request], margin: float = 0.0) -> Batch:
+    return Batch([request.problem for request in requests], has_intercept(requests[0]), margin)
+
+
 def in_groups(
-    jobs: Jobs,
-    solve: Callable[[Sequence[Request], Floats], list[Point]],
-    size: int = 1024,
-    *,
-    is_counted: bool = True,
-) -> list[list[Point]]:
-    """Each job's points. ``solve`` gets a request for each alpha, all of one channel and rule."""
+    jobs: Jobs, solve: Callable[[Sequence[Request], Floats], list[Point]], size: int = 1024
+) -> list[Curve]:
+    """Each job's curve. ``solve`` gets a request for each alpha, all of one channel and rule."""
     groups: dict[object, list[tuple[int, Request, float]]] = defaultdict(list)
     for job, (request, alphas) in enumerate(jobs):
         problem, student = request.problem, request.student
         labels = None if isinstance(problem.patterns, Clusters) else problem.channel.record()
         rule = None
         if isinstance(student, Penalized):
-            rule = (
-                id(student.loss) if callable(student.loss) else student.loss,
-                student.penalty == "best",
-            )
-        groups[labels, rule, has_intercept(request)] += [
-            (job, request, alpha) for alpha in alphas.tolist()
-        ]
+            loss = id(student.loss) if callable(student.loss) else student.loss
+            rule = loss, student.penalty == "best"
+        group = groups[labels, rule, has_intercept(request)]
+        group += [(job, request, alpha) for alpha in alphas.tolist()]
     found: list[list[Point]] = [[] for _ in jobs]
     for group in groups.values():
         for start in range(0, len(group), size):
@@ -73,9 +71,8 @@ def in_groups(
                 points = [failed(error)] * len(owners)
             for job, point in zip(owners, points, strict=True):
                 found[job].append(point)
-            if is_counted:
-                progress.advance(len(owners))
-    return found
+            progress.advance(len(owners))
+    return [*map(Curve, found)]
 
 
 def points_of(columns: Columns, method: str = "RS") -> list[Point]:
@@ -94,11 +91,11 @@ def hebb(jobs: Jobs) -> list[Curve]:
     """The sum of the labelled patterns. An example adds 1 to its own field."""
 
     def solve(requests: Sequence[Request], alpha: Floats) -> list[Point]:
-        batch = _batch(requests)
+        batch = batch_of(requests)
         m, s, b, _, _ = batch.hebb(alpha)
-        return points_of(columns_of(batch, batch.rows, m, s, b, 1 / s), "exact")
+        return points_of(batch.columns(batch.rows, m, s, b, 1 / s), "exact")
 
-    return [*map(Curve, in_groups(jobs, solve))]
+    return in_groups(jobs, solve)
 
 
 def pseudoinverse(jobs: Jobs) -> list[Curve]:
@@ -106,7 +103,7 @@ def pseudoinverse(jobs: Jobs) -> list[Curve]:
 
     Up to there it fits every label. Beyond, it mends the fields above -V = -1/(alpha - 1).
     """
-    return [*map(Curve, in_groups(jobs, lambda asked, alpha: least_squares(_batch(asked), alpha)))]
+    return in_groups(jobs, lambda requests, alpha: least_squares(batch_of(requests), alpha))
 
 
 def least_squares(batch: Batch, alpha: Floats) -> list[Point]:
@@ -114,7 +111,7 @@ def least_squares(batch: Batch, alpha: Floats) -> list[Point]:
     m, s, b, W, _ = batch.pseudoinverse(alpha)
     excess, depth = alpha / batch.spectra.rank - 1, np.full_like(alpha, np.inf)
     depth[excess > 0] = 1 / (excess[excess > 0] * s[excess > 0])
-    return points_of(columns_of(batch, batch.rows, m, s, b, depth) | {"margin": W**-0.5})
+    return points_of(batch.columns(batch.rows, m, s, b, depth) | {"margin": W**-0.5})
 
 
 def max_margin(jobs: Jobs) -> list[Curve]:
@@ -132,7 +129,7 @@ def _widest_columns(
 ) -> Columns:
     x, _, W = ConvexProblem(HardMargin(), batch, ends).solve(alpha, np.ones_like(alpha), rows)
     m, s, b = batch.fields(x, rows)
-    columns = columns_of(batch, rows, m, s, b, np.inf * s, 1 / s)
+    columns = batch.columns(rows, m, s, b, np.inf * s, 1 / s)
     if "intercept" in columns:
         columns["intercept"] /= np.maximum(nearer, 1e-9)
     return columns | {"margin": nearer * W**-0.5}
@@ -160,20 +157,21 @@ def gibbs(jobs: Jobs) -> list[Curve]:
             return np.where(u < 0, behind, log_tail(-u) + push**2 / 2)
 
         o, a, _ = batch.spectra.rows(rows)
-        entropy = alpha * batch.examples.mean(per_example, Wall(), x, V, rows)
+        parts = batch.examples.masses(Wall(), x, V, rows)
+        entropy = alpha * sum(totals(at, mass, per_example(h, at), len(x)) for at, h, mass in parts)
         entropy -= (a * np.log1p((W / V)[:, None] * o)).sum(axis=1) / 2
         with np.errstate(divide="ignore"):  # at the end the volume is 0
             entropy += np.log(nearer)
         mean = s * s + m * m * batch.has_teacher
         order = {"entropy": entropy, "q": mean / (mean + V * nearer)}
-        return columns_of(batch, rows, m, np.sqrt(s * s + V), x[:, 3], np.inf * s) | order
+        return batch.columns(rows, m, np.sqrt(s * s + V), x[:, 3], np.inf * s) | order
 
     return _consistent(jobs, solve, {"q": 1.0, "entropy": -math.inf})
 
 
 def separability_of(batch: Batch) -> Floats:
     """For each problem, the alpha beyond which no student of the batch's kind fits the labels."""
-    return of_each(batch.problems, lambda p: edge_of(p, with_intercept=batch.has_intercept).alpha)
+    return batch.of_each(lambda p: edge_of(p, with_intercept=batch.has_intercept).alpha)
 
 
 def _until_the_end(batch: Batch, alpha: Floats, columns_at: ColumnsAt) -> list[Point]:
@@ -193,65 +191,24 @@ def _consistent(jobs: Jobs, columns_at: ColumnsAt, at_the_end: dict[str, float])
     """The curve of a student of the version space, which ends at the separability."""
 
     def solve(requests: Sequence[Request], alpha: Floats) -> list[Point]:
-        return _until_the_end(_batch(requests), alpha, columns_at)
+        return _until_the_end(batch_of(requests), alpha, columns_at)
 
-    def last(requests: Sequence[Request], alpha: Floats) -> list[Point]:
-        """Both students end as the one that `edge_of` finds."""
-        batch = _batch(requests)
-        _, m, b = np.transpose([_edge(request) for request in requests])
-        one = np.ones_like(m)
-        columns = columns_of(batch, batch.rows, m, one, b, np.inf * one)
-        columns.pop("intercept", None)
-        return points_of(columns | {name: value * one for name, value in at_the_end.items()})
-
-    ends = [(request, _finite_end(request)) for request, _ in jobs]
-    curves = []
-    for points, (request, end), students in zip(
-        in_groups(jobs, solve), ends, in_groups(ends, last, is_counted=False), strict=True
-    ):
-        unit = request.problem.weights_per_unit
-        pairs = zip(end.tolist(), students, strict=True)
-        curves.append(Curve(points, [Jump(a, p, no_consistent_student(a, unit)) for a, p in pairs]))
-    return curves
+    return [
+        replace(curve, jumps=_last_student(request, at_the_end))
+        for (request, _), curve in zip(jobs, in_groups(jobs, solve), strict=True)
+    ]
 
 
-def _edge(request: Request) -> Edge:
-    return edge_of(request.problem, with_intercept=has_intercept(request))
-
-
-def _finite_end(request: Request) -> Floats:
+def _last_student(request: Request, known: dict[str, float]) -> list[Jump]:
+    """The curve's end, if it has one. Both students end as the one that `edge_of` finds."""
     try:
-        end = np.array([_edge(request).alpha])
+        end, m, b = edge_of(request.problem, with_intercept=has_intercept(request))
     except NotConverged:  # which fails the curve's points too
-        return np.empty(0)
-    return np.asarray(end[np.isfinite(end)])
-
-
-def _batch(requests: Sequence[Request]) -> Batch:
-    return Batch([request.problem for request in requests], has_intercept(requests[0]))
-
-
-def of_each(problems: Sequence[Problem], value_of: Callable[[Problem], float]) -> Floats:
-    """A value for each problem. A curve's points share one problem, which is asked once."""
-    values = {key: value_of(each) for key, each in {id(p): p for p in problems}.items()}
-    return np.array([values[id(each)] for each in problems])
-
-
-def columns_of(
-    batch: Batch,
-    rows: Indices,
-    m: Floats,
-    s: Floats,
-    b: Floats,
-    depth: Floats,
-    support: Floats | None = None,
-) -> Columns:
-    """``depth`` and ``support`` are in units of s. A lost point gets NaN."""
-    is_lost = np.isnan(m)
-    fields = np.where(is_lost, 0, [m / s, b / s, depth, 0 * m if support is None else support])
-    columns = batch.examples.errors(fields[0], fields[1], fields[2], fields[3], rows)
-    if support is None:
-        del columns["support_share"]
-    if batch.has_intercept or not batch.has_teacher:
-        columns["intercept"] = b + 0.0
-    return {name: np.where(is_lost, np.nan, column) for name, column in columns.items()}
+        return []
+    if math.isinf(end):
+        return []
+    batch, one = batch_of([request]), np.ones(1)
+    columns = batch.columns(batch.rows, m * one, one, b * one, np.inf * one)
+    columns.pop("intercept", None)
+    (last,) = points_of(columns | {name: value * one for name, value in known.items()})
+    return [Jump(float(end), last, no_consistent_student(end, request.problem.weights_per_unit))]

@@ -196,20 +196,23 @@ def _consistent(
 ) -> Curve:
     """The curve of a student of the version space, which ends at the separability."""
     end, last = separability(examples)
-    alpha, points = alphas[alphas < end], []
-    if alpha.size:
-        problem = IsotropicProblem(examples, response, end=end)
-        solved = np.minimum(alpha, end * (1 - _NEAREST))
-        x = problem.solve(solved, np.ones_like(alpha)).found
-        columns = columns_of(problem.student(np.nan_to_num(x))[0], solved)
+    problem = IsotropicProblem(examples, response, end=end)
+
+    def solved(alpha: Floats) -> Columns:
+        x = problem.solve(alpha, np.ones_like(alpha)).found
+        columns = columns_of(problem.student(np.nan_to_num(x))[0], alpha)
         columns["error"][np.isnan(x[:, 0])] = np.nan
+        return columns
+
     if last is None:
-        return Curve(points_of(columns))
+        return Curve(points_of(solved(alphas)))
     final = columns_of(last, np.array([end]))
     final.pop("intercept", None)
     if "entropy" in final:
         final["entropy"][:] = -np.inf
+    alpha, points = alphas[alphas < end], []
     if alpha.size:
+        columns = solved(np.minimum(alpha, end * (1 - _NEAREST)))
         nearer = np.minimum((1 - alpha / end) / _NEAREST, 1)
         for name, column in columns.items():
             if name == "entropy":

@@ -1,4 +1,8 @@
-"""The penalty with the least error, on chosen examples or for an L1 rule."""
+"""The penalty with the least error, on chosen examples or for an L1 rule.
+
+Unlike `tuning` it has no derivatives, and a solution costs more. So only a few of a curve's alphas
+are scanned, and their neighbours start from the dips that those show.
+"""
 
 import math
 from typing import cast
@@ -25,25 +29,22 @@ def best_penalty(
     """The penalties with the least error, and their roots. NaN marks a point that was lost.
 
     Alphas rise. Each has a falling row of ``usual`` penalties, which is continued to its ``least``.
-    Rough scans at a few alphas find the dips, and each alpha descends from those of the two beside
-    it. They lie closer around the ``edge``, from which the loss no longer fits every example.
+    From the ``edge`` on, the loss no longer fits every example.
     """
-    search = _SelectedPenaltyScan(
-        problem, np.log(alpha), _grid(cast(Loss, problem.response), usual, least)
-    )
-    way = np.log(alpha)
-    if math.isfinite(edge):
-        way = np.log(alpha / edge) + 0.13 * np.arcsinh(1e3 * np.log(alpha / edge))
-    _, scanned, owner = np.unique(way // _SPACING, return_index=True, return_inverse=True)
-    scanned = (scanned + np.append(scanned[1:], len(alpha))) // 2
-    dips, at, places = search.scan(scanned)
-    search.descend(dips, scanned[at], places)  # so that the many have less far to go
-    is_own = owner[:, None] == at
-    is_beyond = (owner + np.sign(np.arange(len(alpha)) - scanned[owner]))[:, None] == at
-    is_beyond &= (alpha < edge)[:, None] == (alpha[scanned[at]] < edge)
+    logs = _grid(cast(Loss, problem.response), usual, least)
+    search = _SelectedPenaltyScan(problem, np.log(alpha), logs)
+    scanned, scan_of = _scanned_rows(alpha, edge)
+    dips, found_by, places = search.scan(scanned)
+    search.descend(dips, scanned[found_by], places)  # so that the many have less far to go
+
+    # A row tries the dips of its own scan, and any other kind that the scan on its other side has.
+    other_scan = scan_of + np.sign(np.arange(len(alpha)) - scanned[scan_of])
+    is_own, is_other = scan_of[:, None] == found_by, other_scan[:, None] == found_by
+    is_other &= (alpha < edge)[:, None] == (alpha[scanned[found_by]] < edge)
     kinds = np.minimum(places, usual.shape[1])  # dips below the usual penalties count as one
     is_known = is_own @ (np.abs(kinds[:, None] - kinds) <= 2)
-    rows, which = np.nonzero(is_own | (is_beyond & ~is_known))
+    rows, which = np.nonzero(is_own | (is_other & ~is_known))
+
     dips, places = dips.take(which), places[which]
     best = search.refine(dips, rows, places, search.descend(dips, rows, places))
     errors = search.errors(dips, rows, best, FINE)
@@ -51,6 +52,15 @@ def best_penalty(
     penalty, x = np.full_like(alpha, np.nan), np.full((len(alpha), dips.x.shape[1]), np.nan)
     penalty[rows[ranked]], x[rows[ranked]] = np.exp(best[ranked]), dips.found[ranked]
     return penalty, x
+
+
+def _scanned_rows(alpha: Floats, edge: float) -> tuple[Indices, Indices]:
+    """The middle row of each stretch of alphas, short near the edge, and each row's stretch."""
+    way = np.log(alpha)
+    if math.isfinite(edge):
+        way = np.log(alpha / edge) + 0.13 * np.arcsinh(1e3 * np.log(alpha / edge))
+    _, firsts, stretches = np.unique(way // _SPACING, return_index=True, return_inverse=True)
+    return (firsts + np.append(firsts[1:], len(alpha))) // 2, stretches
 
 
 def _grid(loss: Loss, usual: Floats, least: Floats) -> Floats:
@@ -91,13 +101,9 @@ class _SelectedPenaltyScan:
         while at.size:
             errors[at, places] = self.errors(roots, rows[at], logs[at, places], ROUGH)
             passed.put(at * count + places, roots)
-            busy = np.flatnonzero((places + sides >= 0) & (places + sides <= last[at]))
-            roots, at, sides, places = (
-                roots.take(busy),
-                at[busy],
-                sides[busy],
-                (places + sides)[busy],
-            )
+            places += sides
+            busy = np.flatnonzero((places >= 0) & (places <= last[at]))
+            roots, at, sides, places = roots.take(busy), at[busy], sides[busy], places[busy]
         at, places = np.nonzero([_deepest_dips(row) for row in errors])
         return passed.take(at * count + places), at, places
 

@@ -111,17 +111,9 @@ class Spectra:
         off = g - signal[:, None] if self.has_teacher else g
         missed = self.hidden[rows] * signal**2
         u, du = g * g / o, 2 * g * dg / o
-        return (
-            Sums(G, signal, noise, _dot(t, off * off) + missed, _dot(a, u), _dot(t, u)),
-            Sums(
-                -noise,
-                d_signal,
-                2 * _dot(a, g * dg),
-                2 * _dot(t, off * dg),
-                _dot(a, du),
-                _dot(t, du),
-            ),
-        )
+        values = Sums(G, signal, noise, _dot(t, off * off) + missed, _dot(a, u), _dot(t, u))
+        d_noise, d_skew = 2 * _dot(a, g * dg), 2 * _dot(t, off * dg)
+        return values, Sums(-noise, d_signal, d_noise, d_skew, _dot(a, du), _dot(t, du))
 
 
 def spectrum_of(patterns: Patterns) -> Spectrum:
@@ -217,9 +209,8 @@ def _shortened(values: Floats, *weights: Floats) -> Floats:
     used = np.unique(piece)
     is_inside = piece == used[:, None]
     nodes = np.exp(low + (used[:, None] + (_NODES + 1) / 2) * (extent / count))
-    return np.array([nodes, *((is_inside * each) @ basis @ _TO_NODES for each in weights)]).reshape(
-        1 + len(weights), -1
-    )
+    handed = [(is_inside * each) @ basis @ _TO_NODES for each in weights]
+    return np.array([each.ravel() for each in (nodes, *handed)])
 
 
 def _dot(first: Floats, second: Floats) -> Floats:

@@ -1,4 +1,8 @@
-"""The penalty with the least error: as N grows, and at the N of a simulation."""
+"""The penalty with the least error: as N grows, and at the N of a simulation.
+
+Each point is a problem of its own, and `convex_saddle` gives the error's exact derivative by the
+penalty. So every point is scanned, and each dip is refined to a root of that derivative.
+"""
 
 import math
 from typing import Any, cast
@@ -13,7 +17,7 @@ from versionspace.theory.records import Request
 from versionspace.theory.spherical.convex_saddle import Batch, ConvexProblem
 from versionspace.theory.spherical.fitted_loss import losses_of
 from versionspace.theory.spherical.losses import NAMED_LOSSES, Loss
-from versionspace.theory.spherical.rules import columns_of, has_intercept, of_each
+from versionspace.theory.spherical.rules import batch_of
 from versionspace.theory.spherical.separability import hinge_collapse
 
 USUAL_SPAN = (1e-6, 1e6)
@@ -67,7 +71,7 @@ def penalty_to_simulate(request: Request, alpha: float, dimension: int) -> float
     of a large penalty. No trial's own test error is looked at: that would flatter the rule.
     """
     loss = losses_of(cast(Penalized, request.student))[0]
-    batch = Batch([request.problem], has_intercept(request), loss.support or 0.0)
+    batch = batch_of([request], loss.support or 0.0)
     try:
         problem = ConvexProblem(loss, batch, collapse_of(batch, loss))
         if alpha >= problem.ends[0]:
@@ -99,13 +103,13 @@ def error_at_size(
     """The mean error of the saddle points x, once their intercept scatters as at a finite N."""
     m, s, b = problem.batch.fields(x, rows)
     s = s * np.hypot(1, problem.intercept_spread(x, alpha, penalty, rows) / np.sqrt(dimension))
-    return columns_of(problem.batch, rows, m, s, b, 0 * s)["error"]
+    return problem.batch.columns(rows, m, s, b, 0 * s)["error"]
 
 
 def collapse_of(batch: Batch, loss: Loss) -> Floats:
     """For each problem, the alpha from which the weights are 0 at every penalty."""
     if loss is NAMED_LOSSES["hinge"] and batch.has_intercept:
-        return of_each(batch.problems, hinge_collapse)
+        return batch.of_each(hinge_collapse)
     return np.full(len(batch.rows), np.inf)
 
 
@@ -154,9 +158,8 @@ class _PenaltyScan:
             scan[busy, stage] = previous = self._tried(log, busy, previous, _SCAN)
             if self.grid[stage] <= USUAL_SPAN[0]:
                 least = np.fmin.reduce(scan["value"][busy], axis=1)
-                may_gain = previous["slope"] >= np.where(
-                    previous["value"] <= least + _TIE, 0, _CLEAR
-                )
+                is_best = previous["value"] <= least + _TIE
+                may_gain = previous["slope"] >= np.where(is_best, 0, _CLEAR)
                 busy, previous = busy[may_gain], previous[may_gain]
             if not busy.size:
                 break
@@ -199,12 +202,13 @@ def _dips(values: Floats, slopes: Floats) -> Flags:
     last_tie = ties.shape[1] - 1 - ties[:, ::-1].argmax(axis=1)
     dips = np.zeros_like(ties)
     dips[range(len(dips)), np.where(rising.any(axis=1), rising.argmax(axis=1), last_tie)] = True
+
     falls, rises = slopes < -_CLEAR, slopes > _CLEAR
-    dips |= rises & np.isnan(np.pad(values[:, :-1], ((0, 0), (1, 0)), constant_values=np.nan))
+    is_least_tried = np.isnan(np.pad(values[:, :-1], ((0, 0), (1, 0)), constant_values=np.nan))
+    dips |= rises & is_least_tried
     dips[:, -1] |= falls[:, -1]
-    dips[:, :-1] |= (
-        falls[:, :-1] & ~falls[:, 1:] & ~dips[:, 1:] & (rises[:, 1:] | (np.diff(values) > _CLEAR))
-    )
+    turns_up = falls[:, :-1] & ~falls[:, 1:] & (rises[:, 1:] | (np.diff(values) > _CLEAR))
+    dips[:, :-1] |= turns_up & ~dips[:, 1:]
     return np.asarray(dips)
 
 

@@ -10,6 +10,7 @@ from versionspace.model.problem import Problem
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.gaussian import density, tail
 from versionspace.numerics.roots import rising_root, root
+from versionspace.theory.branches import jump_landmarks
 from versionspace.theory.field_law import FieldLaw, law_of
 from versionspace.theory.records import Landmark, Request
 from versionspace.theory.spherical.bayes import Teacher
@@ -102,10 +103,8 @@ def collapse(request: Request) -> list[Landmark]:
 def error_floor(request: Request) -> list[Landmark]:
     problem = request.problem
     if isinstance(problem.patterns, Clusters):
-        examples, distance = (
-            ClusterExamples([problem], problem.patterns.has_intercept),
-            np.array([problem.patterns.separation / 2]),
-        )
+        examples = ClusterExamples([problem], problem.patterns.has_intercept)
+        distance = np.array([problem.patterns.separation / 2])
         b = examples.optimal_intercept() / distance
         floor = float(examples.errors(distance, b, distance, distance, np.arange(1))["error"][0])
     else:
@@ -165,15 +164,8 @@ def _least_error(law: FieldLaw, hidden: float) -> float:
 
 
 def bayes_jumps(request: Request) -> list[Landmark]:
-    """The first is bayes-transition, and any others are numbered from 2."""
-    problem = request.problem
-    jumps = Teacher(problem.channel).jumps(problem.patterns)
-    names = ["bayes-transition", *(f"bayes-transition-{n + 2}" for n in range(len(jumps)))]
-    description = "alpha at which the overlap of bayes jumps"
-    return [
-        Landmark(name, jump.alpha, "RS", description, is_alpha=True)
-        for name, jump in zip(names, jumps, strict=False)
-    ]
+    jumps = Teacher(request.problem.channel).jumps(request.problem.patterns)
+    return jump_landmarks("bayes-transition", "bayes", jumps)
 
 
 def bayes_limit(noise: float = 0.0) -> float:

@@ -207,9 +207,8 @@ class Symmetric:
             if solution.is_consistent:
                 return self._error_slope(tau) if with_error else self.last_tau - tau
             I0, I2, _ = self._integrals(tau, solution.ansatz.a)
-            return float(I0[1] - I2[1] / solution.ansatz.a**2) - (
-                0 if with_error else self._error_slope(tau)
-            )
+            of_gap = float(I0[1] - I2[1] / solution.ansatz.a**2)
+            return of_gap if with_error else of_gap - self._error_slope(tau)
 
         if with_error and alpha < self.separability:
             for direction in (-1.0, 1.0):
