@@ -1,5 +1,7 @@
 """The theory of training on the hardest or the easiest share of a pool."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -67,14 +69,19 @@ def values(student, selection, alpha, column="error", **options):
     return table[column].to_numpy(float)
 
 
+@cache
+def through_the_origin(student, selection, channel, alpha):
+    options = {"channel": channel} | ({"fit_intercept": False} if ":" in student else {})
+    return vs.curve(SPHERE, student, selection=selection, alpha=alpha, **options).table
+
+
 def landmarks(selection, **options):
     return vs.landmarks(SPHERE, selection=selection, **options).table.set_index("name")["value"]
 
 
 @pytest.mark.parametrize(("student", "selection", "channel", "alpha", "column", "value"), REFERENCE)
 def test_a_value_of_a_separate_solver(student, selection, channel, alpha, column, value):
-    options = {"fit_intercept": False} if ":" in student else {}
-    found = values(student, selection, alpha, column, channel=channel, **options)
+    found = through_the_origin(student, selection, channel, alpha)[column].tolist()
     assert found == pytest.approx([value], rel=1e-6)
 
 

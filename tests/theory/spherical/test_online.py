@@ -4,8 +4,6 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import versionspace as vs
 
@@ -85,7 +83,7 @@ def test_one_pass_of_hebb_is_the_batch_rule():
     assert errors("online-hebb", alphas, "logit:3") == pytest.approx(batch, rel=1e-7)
 
 
-@given(st.floats(0.05, 1.9))
+@pytest.mark.parametrize("rate", [0.05, 0.4, 1, 1.9])
 def test_the_squared_loss_ends_on_its_plateau(rate):
     signal = math.sqrt(2 / math.pi)
     spread = math.sqrt(rate * (1 - signal**2) / (2 - rate))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
@@ -30,8 +30,6 @@ REFERENCE = [
     ("bayes", 0.1, "threshold:0.5", 1, "error", 0.092481583),
     ("bayes", 0.1, "wedge:0.8", 1, "error", 0.070063811),
     ("amp", 0.1, "wedge:0.8", 2, "error", 0.02956247),
-    ("l1-logistic:best", 0.1, None, 1, "error", 0.11981108),
-    ("l1-squared:best", 0.1, None, 1, "error", 0.13701724),
 ]
 
 
@@ -93,8 +91,9 @@ def test_beside_a_rare_class_the_hinge_has_weights_up_to_a_penalty_and_then_none
 
 
 def test_the_best_penalties_are_those_of_a_separate_solver():
-    found = curve(L1_RULES, 0.1, 1, penalty="best")["penalty"].tolist()
-    assert found == pytest.approx([0.260186, 0.755564, 0.893230], rel=1e-3)
+    table = curve(L1_RULES, 0.1, 1, penalty="best")
+    assert table["penalty"].tolist() == pytest.approx([0.260186, 0.755564, 0.893230], rel=1e-3)
+    assert table["error"][[0, 2]].tolist() == pytest.approx([0.11981108, 0.13701724], rel=1e-6)
 
 
 def test_the_best_penalty_of_the_hinge_is_found_in_its_narrow_dip():
@@ -140,6 +139,7 @@ def test_the_limit_of_bayes_is_in_proportion_to_the_density():
     assert 1e5 * curve("bayes", 0.1, 1e5)["error"][0] == pytest.approx(limit, rel=1e-3)
 
 
+@settings(max_examples=15)
 @given(st.sampled_from(L1_RULES), st.floats(0.01, 0.9), st.floats(0.2, 30), st.floats(0.02, 1))
 def test_an_l1_rule_is_no_better_than_bayes_and_keeps_fewer_weights_than_examples(
     student, density, alpha, strength

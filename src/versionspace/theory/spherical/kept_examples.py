@@ -123,10 +123,8 @@ class KeptExamples:
 
         ``error`` and ``test_error`` are on all examples, and ``kept_error`` on fresh kept ones.
         """
-        clean, noisy = (
-            KeptExamples(law, has_intercept=self.has_intercept)
-            for law in (self.law.clean, self.law)
-        )
+        clean = kept_examples(self.law.clean, None, self.has_intercept)
+        noisy = kept_examples(self.law, None, self.has_intercept)
         error, test_error = clean.share_below(student), noisy.share_below(student)
         train_error = self.share_below(student, -mended)
         columns = {"error": error, "test_error": test_error, "train_error": train_error}
@@ -157,6 +155,12 @@ class KeptExamples:
             t = nodes.offsets / norm[nodes.rows]
             mass = nodes.weights * density(t) / norm[nodes.rows]
             yield y, nodes, mass * weight(t, nodes.rows, student)
+
+
+@lru_cache(maxsize=64)
+def kept_examples(law: FieldLaw, selection: Selection | None, has_intercept: bool) -> KeptExamples:
+    """One and the same for equal problems, so that its students share their separability."""
+    return KeptExamples(law, selection, has_intercept=has_intercept)
 
 
 def boundary(selection: Selection) -> float:

@@ -13,7 +13,7 @@ from versionspace.theory.field_law import law_of
 from versionspace.theory.records import Landmark, Request
 from versionspace.theory.spherical import selected_rules, typical_landmarks
 from versionspace.theory.spherical.isotropic_saddle import IsotropicProblem
-from versionspace.theory.spherical.kept_examples import KeptExamples, boundary
+from versionspace.theory.spherical.kept_examples import KeptExamples, boundary, kept_examples
 from versionspace.theory.spherical.losses import HardMargin
 
 
@@ -24,8 +24,7 @@ def separability(request: Request) -> list[Landmark]:
     if problem.channel.flip_rate is None:
         kinds["separability-with-intercept"] = "student with an intercept"
     for has_intercept, (name, student) in enumerate(kinds.items()):
-        law = law_of(problem.channel)
-        examples = KeptExamples(law, problem.selection, has_intercept=bool(has_intercept))
+        examples = kept_examples(law_of(problem.channel), problem.selection, bool(has_intercept))
         words = f"alpha past which no {student} fits the kept examples"
         alpha, _ = selected_rules.separability(examples)
         rows.append(Landmark(name, alpha, "RS", words, is_alpha=True))

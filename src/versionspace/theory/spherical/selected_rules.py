@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import cast
 
 import numpy as np
@@ -23,7 +24,13 @@ from versionspace.theory.records import Curve, Jump, Point, Request, Status
 from versionspace.theory.spherical.examples import Columns
 from versionspace.theory.spherical.fitted_loss import losses_of
 from versionspace.theory.spherical.isotropic_saddle import IsotropicProblem
-from versionspace.theory.spherical.kept_examples import Fields, KeptExamples, Pulls, kept_part
+from versionspace.theory.spherical.kept_examples import (
+    Fields,
+    KeptExamples,
+    Pulls,
+    kept_examples,
+    kept_part,
+)
 from versionspace.theory.spherical.losses import NAMED_LOSSES, HardMargin, Loss, Wall
 from versionspace.theory.spherical.penalized import LARGEST_PENALTY, judged, or_limit
 from versionspace.theory.spherical.rules import points_of
@@ -65,8 +72,7 @@ def on_kept_examples(solve: Solver) -> Callable[[Request, Floats], Curve]:
             return Curve([])
         problem = request.problem
         has_intercept = problem.fits_intercept(request.student)
-        law = law_of(problem.channel)
-        examples = KeptExamples(law, problem.selection, has_intercept=has_intercept)
+        examples = kept_examples(law_of(problem.channel), problem.selection, has_intercept)
         if has_intercept and not all(map(len, _fields_by_label(examples))):
             return Curve(alike(_ONE_CLASS, alphas))
         found = solve(examples, request, alphas)
@@ -227,6 +233,7 @@ def _consistent(
     return Curve(points, [Jump(end, points_of(final)[0], beyond)])
 
 
+@lru_cache(maxsize=64)
 def separability(examples: KeptExamples) -> tuple[float, Fields | None]:
     """The alpha past which no student fits the kept labels, and the last one, if there is an end.
 
