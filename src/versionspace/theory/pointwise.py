@@ -45,9 +45,10 @@ def alike(point: Point, places: Floats) -> list[Point]:
 
 
 def at_overlap(law: FieldLaw, overlap: float, sine: float | None, train_error: float) -> Point:
-    """The errors of a perceptron. ``sine`` is the law's ``spread``."""
+    """The errors and the gap of a perceptron. ``sine`` is the law's ``spread``."""
     error, test_error = law.error(overlap, sine), law.test_error(overlap, sine)
-    return Point(error=error, test_error=test_error, train_error=train_error, overlap=overlap)
+    point = Point(error=error, test_error=test_error, train_error=train_error, overlap=overlap)
+    return replace(point, gap=test_error - train_error)
 
 
 def noted(point: Point, *notes: Note | None) -> Point:
