@@ -4,13 +4,15 @@ import inspect
 from collections import defaultdict
 from pathlib import Path
 
-from versionspace.cli.app import COMMANDS, name_of
-from versionspace.cli.messages import as_flags, learn_flags, spelling
+from versionspace.cli.app import name_of
+from versionspace.cli.commands import COMMANDS
+from versionspace.cli.messages import as_flags, learn_flags
 from versionspace.cli.options import help_text, metavar
 from versionspace.model.machines import MACHINES
 from versionspace.model.routes import EVERY_FAMILY, routes_for
 from versionspace.model.students import KINDS
 from versionspace.simulation.routes import ROUTES
+from versionspace.text import as_flag
 from versionspace.theory.routes import CURVES
 from versionspace.verbs.problem_request import subjects
 
@@ -56,7 +58,7 @@ def commands_page():
 def _option_rows(command):
     rows = []
     for each in command.options:
-        flag = None if each.name == command.argument else spelling(each.name)
+        flag = None if each.name == command.argument else as_flag(each.name)
         usage = " ".join(filter(None, [flag, metavar(each.option)]))
         has_default = (
             not each.is_required and each.default is not None and each.default is not False

@@ -11,8 +11,9 @@ import pytest
 
 import versionspace as vs
 from tests.interface_samples import samples
-from versionspace.cli.app import COMMANDS, name_of
-from versionspace.cli.messages import spelling
+from versionspace.cli.app import name_of
+from versionspace.cli.commands import COMMANDS
+from versionspace.text import as_flag
 
 RECORD = Path(__file__).with_name("interface.json")
 
@@ -25,7 +26,7 @@ def names():
         if inspect.isfunction(thing) or hasattr(thing, "__dataclass_fields__"):
             found[f"python {name}"] = [*inspect.signature(thing).parameters]
     for make in COMMANDS:
-        found[f"command {name_of(make)}"] = [spelling(each.name) for each in make().options]
+        found[f"command {name_of(make)}"] = [as_flag(each.name) for each in make().options]
     for name, result in samples().items():
         found[f"result {name}"] = [*result.table, *(f"details.{key}" for key in result.details)]
         for column in {"name", "series"} & set(result.table):

@@ -16,6 +16,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)
 
 
+def as_flag(name: str, is_on: bool = True) -> str:
+    """The flag of an option, or the one that switches it off."""
+    return ("--" if is_on else "--no-") + name.replace("_", "-")
+
+
 def respelt(text: str, spell: Callable[[str, bool], str | None]) -> str:
     """The text with `name` as ``spell(name, True)``, and `name=False` as ``spell(name, False)``.
 

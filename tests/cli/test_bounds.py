@@ -2,11 +2,11 @@ import inspect
 import json
 
 import pytest
+from matplotlib.figure import Figure
 
 import versionspace as vs
-from versionspace.cli import bounds
+from versionspace.cli import commands
 from versionspace.cli.app import main
-from versionspace.cli.output import OUTPUT, PLOT
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def command(capsys):
 
 @pytest.mark.parametrize("verb", ["bound", "sample_size"])
 def test_the_flags_are_the_functions_options(verb):
-    flags = {each.name for each in getattr(bounds, verb)().options if each not in OUTPUT + PLOT}
+    flags = {each.name for each in getattr(commands, verb)().own}
     options = set(inspect.signature(getattr(vs, verb)).parameters)
     assert flags == options - {"on_failure"}
 
@@ -62,10 +62,8 @@ def test_tables_fit_a_terminal_and_have_a_plot(command, tmp_path, line, shown):
 
 
 def test_the_plot_has_a_curve_for_each_bound():
-    from versionspace.display.drawing import new_axes
-
     result = vs.bound(examples="10:1e6:12:log", vc_dim=4)
-    curves = {line.get_label(): line for line in vs.plot(result, ax=new_axes()).lines}
+    curves = {line.get_label(): line for line in vs.plot(result, ax=Figure().add_subplot()).lines}
     assert len(curves) == 11
     for name, rows in result.table.groupby("name"):
         assert list(curves[name].get_ydata()) == list(rows["upper"])

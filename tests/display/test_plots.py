@@ -9,7 +9,6 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure as Canvas
 
 import versionspace as vs
-from versionspace.display.drawing import new_axes
 from versionspace.display.figure import Line, Map, Points, scale_of_grid
 from versionspace.display.kinds import figure_of
 from versionspace.result_data import plain
@@ -129,7 +128,7 @@ def test_a_legend_that_would_hide_curves_goes_outside():
 
 def test_a_jump_is_drawn_as_a_break_at_its_exact_place():
     result = vs.curve(vs.ParityMachine(3), "gibbs", alpha=[2, 3, 4])
-    (line,) = curves(vs.plot(result, ax=new_axes()))
+    (line,) = curves(vs.plot(result, ax=Canvas().add_subplot()))
     x, y = line.get_data()
     assert x[2:5] == pytest.approx([3.189020] * 3, rel=1e-6)
     np.testing.assert_allclose(y[2:5], [0.5, np.nan, 0.280976], rtol=1e-5)
@@ -233,7 +232,7 @@ def sizes():
 
 
 def test_points_carry_their_standard_errors(sizes):
-    ax = vs.plot(sizes, "overlap", new_axes())
+    ax = vs.plot(sizes, "overlap", Canvas().add_subplot())
     (x, low), (_, high) = ax.containers[0].lines[2][0].get_segments()[0]
     row = sizes.table.iloc[0]
     expected = (1 / 8, row["overlap"], row["overlap_se"])
@@ -250,7 +249,7 @@ def test_sizes_are_extrapolated_to_the_theory_at_zero(sizes):
 
 
 def test_sizes_laid_over_a_curve_follow_its_axis_and_colour(sizes):
-    ax = vs.plot(sizes, ax=vs.plot(vs.curve(SPHERICAL, "hebb"), ax=new_axes()))
+    ax = vs.plot(sizes, ax=vs.curve(SPHERICAL, "hebb").plot())
     assert [list(bars.lines[0].get_xdata()) for bars in ax.containers] == [[2]] * 3
     assert ax.get_xscale() == "log"
     assert ax.containers[0].lines[0].get_color() == ax.lines[0].get_color()
@@ -260,7 +259,7 @@ def test_rows_without_errors_or_numbers_still_draw(sizes):
     for blank, count in (({"error_se": math.nan}, 1), ({"error": math.nan}, 0)):
         details = {"series": sizes.details["series"]}
         result = replace(sizes, table=sizes.table.assign(**blank), details=details)
-        assert len(vs.plot(result, ax=new_axes()).containers) == count
+        assert len(vs.plot(result, ax=Canvas().add_subplot()).containers) == count
 
 
 def test_the_share_of_separable_trials_stands_beside_cover_s_theorem():

@@ -3,11 +3,11 @@ from html import unescape
 
 import matplotlib as mpl
 import pytest
+from matplotlib.figure import Figure
 
 import versionspace as vs
 from tests.auditing.tables import clinic, figures, quick_audit
 from versionspace.display.audit import FIGURES
-from versionspace.display.drawing import new_axes
 
 MARKUP = "<script>document.title='run'</script>"
 
@@ -43,7 +43,7 @@ def test_audit_too_small_to_resample_still_reports_and_plots(tmp_path):
     page = page_of(tiny, tmp_path)
     assert "<img" not in page
     assert "unsupported" in page
-    assert "no roc" in vs.plot(tiny, ax=new_axes()).texts[0].get_text()
+    assert "no roc" in vs.plot(tiny, ax=Figure().add_subplot()).texts[0].get_text()
 
 
 def test_any_other_result_gets_a_page(tmp_path):
@@ -60,9 +60,9 @@ def test_bad_arguments_are_refused(result, tmp_path):
 
 
 def test_plots_draw_the_details(result):
-    ax = vs.plot(result, "learning_curve", new_axes())
+    ax = vs.plot(result, "learning_curve", Figure().add_subplot())
     curve = result.details["learning_curve"][["examples", "cv_error"]].to_numpy()
     assert (ax.lines[0].get_xydata() == curve).all()
-    ax = vs.plot(result, "permutations", new_axes())
+    ax = vs.plot(result, "permutations", Figure().add_subplot())
     assert sum(bar.get_height() for bar in ax.patches) == 19
     assert ax.lines[0].get_xdata()[0] == figures(result)["auc-statistic"]

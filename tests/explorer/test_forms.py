@@ -19,7 +19,7 @@ from tests.verbs.test_every_machine import Abstaining
 from versionspace import progress
 from versionspace.bounds.series import BOUNDS
 from versionspace.display.page import Notes, TextTable
-from versionspace.explorer import calls, launch
+from versionspace.explorer import launch, tasks
 from versionspace.explorer.answers import page_html
 from versionspace.explorer.bounds import BoundForm
 from versionspace.explorer.controls import settings_from
@@ -87,8 +87,8 @@ def test_a_scene_has_the_controls_that_it_speaks_of_first(name):
 
 
 def test_the_sentence_of_the_ising_scene_says_where_the_jump_is():
-    *_, shown = calls.answer(CurveForm({"scene": "ising", "student": ["gibbs"], "series": []}).call)
-    assert "alpha = 1.245 for the typical student" in shown.page.blocks[0].text
+    *_, shown = tasks.answer(CurveForm({"scene": "ising", "student": ["gibbs"], "series": []}).call)
+    assert "alpha = 1.245 for typical student (Gibbs)." in shown.page.blocks[1].text
 
 
 def test_the_parity_scene_can_be_simulated_with_any_number_of_units():
@@ -101,7 +101,7 @@ def test_the_parity_scene_can_be_simulated_with_any_number_of_units():
 def test_along_another_number_the_curves_stay_whole_while_the_points_arrive(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     state = {"student": ["hebb"], "series": [], "sweep": "label_noise", "trials": "2"}
-    steps = [*calls.simulation(CurveForm(state).simulation)]
+    steps = [*tasks.simulation(CurveForm(state).simulation)]
     tables = [each.result.table for each in steps]
     assert [table["value_se"].count() for table in tables] == [6, 11, 17, 22, 28, 33]
     assert {table["value_se"].isna().sum() for table in tables} == {33}

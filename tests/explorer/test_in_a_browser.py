@@ -258,7 +258,7 @@ def test_an_audit_outlives_the_page_and_a_user_s_names_stay_text(page, address, 
 
     (bad := tmp_path / "cut.csv.gz").write_bytes(gzip.compress(PATIENTS.read_bytes())[:900])
     drop(page, f"{TABLE_BOX} .input-group", bad)
-    expect(find(page, f"{TABLE_BOX} .fault")).to_contain_text("damaged")
+    expect(find(page, ".fault")).to_contain_text("damaged")
     expect(find(page, ":is(.verdict, .plot, [data-control=classes])")).to_have_count(0)
 
 
@@ -288,7 +288,7 @@ def test_a_sheet_may_come_first_and_a_wide_or_turned_table_is_no_dead_end(page, 
     expect(switch).to_be_in_viewport()
     (bad := tmp_path / "cut.gz").write_bytes(gzip.compress(PATIENTS.read_bytes())[:900])
     drop(page, SHEET_BOX, bad)
-    expect(find(page, f"{SHEET_BOX} .fault")).to_contain_text("damaged")
+    expect(find(page, ".fault")).to_contain_text(re.compile("sample sheet.*damaged"))
 
 
 def test_the_example_table_serves_the_measurement_too(page, address, capsys):

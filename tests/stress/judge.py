@@ -12,7 +12,8 @@ import versionspace as vs
 from tests.comparisons import pairs_in_order
 from tests.stress.calls import random_call
 from versionspace.bounds.series import BOUNDS, own_vc_ratio
-from versionspace.display.drawing import new_axes
+from versionspace.display.drawing import draw_on_new_axes
+from versionspace.display.kinds import figure_of
 from versionspace.model.machines import machine_from
 from versionspace.model.students import KINDS
 from versionspace.storage.formats import from_json, to_json
@@ -199,6 +200,6 @@ def _check_output(result, with_plot):
         assert max(map(len, back.to_text(details=details).splitlines()[1:])) <= 80
     if with_plot:
         try:
-            vs.plot(back, ax=new_axes()).figure.draw_without_rendering()
+            draw_on_new_axes(figure_of(back)).figure.draw_without_rendering()
         except vs.InputError as refusal:
             assert "no " in str(refusal)  # noqa: PT017 - no plot, or no numbers to draw

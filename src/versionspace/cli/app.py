@@ -1,4 +1,4 @@
-"""The `versionspace` command: its subcommands, and how a run ends."""
+"""The `versionspace` command: how it starts, and how a run ends."""
 
 import inspect
 import io
@@ -11,26 +11,10 @@ from typing import Annotated, Any
 import typer
 
 from versionspace._version import __version__
-from versionspace.cli import audit, bounds, explore, machines, papers, show
+from versionspace.cli.commands import COMMANDS
 from versionspace.cli.messages import learn_flags, tell
 from versionspace.cli.options import Command
 from versionspace.errors import ConvergenceError, InputError, NotedWarning
-
-# Each function makes its subcommand, and its docstring is the help.
-COMMANDS: tuple[Callable[[], Command], ...] = (
-    machines.compare,
-    machines.curve,
-    machines.profile,
-    machines.landmarks,
-    machines.simulate,
-    bounds.bound,
-    bounds.sample_size,
-    audit.audit,
-    audit.measure,
-    papers.reproduce,
-    show.show,
-    explore.explore,
-)
 
 
 def name_of(command: Callable[[], Command]) -> str:

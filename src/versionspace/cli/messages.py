@@ -3,7 +3,7 @@
 import sys
 from contextlib import suppress
 
-from versionspace.text import printable, respelt
+from versionspace.text import as_flag, printable, respelt
 
 _flags: set[str] = set()
 
@@ -12,14 +12,9 @@ def learn_flags(names: list[str]) -> None:
     _flags.update(names)
 
 
-def spelling(name: str, is_on: bool = True) -> str:
-    """The flag of an option, or the one that switches it off."""
-    return ("--" if is_on else "--no-") + name.replace("_", "-")
-
-
 def as_flags(text: str) -> str:
     """The text with `vc_ratio` as --vc-ratio. Other words in backticks, and quoted text, stay."""
-    return respelt(text, lambda name, is_on: spelling(name, is_on) if name in _flags else None)
+    return respelt(text, lambda name, is_on: as_flag(name, is_on) if name in _flags else None)
 
 
 def tell(text: str) -> None:

@@ -4,14 +4,14 @@ Numbers are taken as text and passed on, so that the library's checks word every
 """
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from versionspace.cli.messages import as_flags, spelling
+from versionspace.cli.messages import as_flags
 from versionspace.model.values import Number
 from versionspace.options import (
     Choice,
@@ -23,6 +23,7 @@ from versionspace.options import (
     Text,
     options_of,
 )
+from versionspace.text import as_flag
 
 Given = dict[str, Any]
 
@@ -33,12 +34,18 @@ _LISTS = "A list is 2, or 0.5,1,2, or 0.1:5:50 (50 points), or 0.1:1e4:50:log."
 class Command:
     """A subcommand. ``run`` gets only the options that the user set, by their Python names.
 
-    The option named ``argument`` is given with no flag.
+    It gets them in two groups: its ``own``, and those of the ``output``. The option named
+    ``argument`` is given with no flag.
     """
 
-    run: Callable[[Given], None]
-    options: tuple[OptionField, ...]
+    run: Callable[[Given, Given], None]
+    own: Sequence[OptionField]
+    output: Sequence[OptionField] = ()
     argument: str | None = None
+
+    @property
+    def options(self) -> list[OptionField]:
+        return [*self.own, *self.output]
 
     @property
     def epilog(self) -> str | None:
@@ -50,7 +57,9 @@ class Command:
 
         def call(context: typer.Context, **values: Any) -> None:
             sources = {name: context.get_parameter_source(name) for name in values}
-            self.run({n: values[n] for n, s in sources.items() if s and s.name != "DEFAULT"})
+            given = {n: values[n] for n, s in sources.items() if s and s.name != "DEFAULT"}
+            shown = {each.name: given.pop(each.name) for each in self.output if each.name in given}
+            self.run(given, shown)
 
         keyword = inspect.Parameter.KEYWORD_ONLY
         parameters = [inspect.Parameter("context", keyword, annotation=typer.Context)]
@@ -60,23 +69,14 @@ class Command:
         return call
 
 
-def flags(*groups: type[Options]) -> tuple[OptionField, ...]:
-    """The options of these groups that the command has. Of two with one name, the first."""
-    found: dict[str, OptionField] = {}
-    for each in (each for group in groups for each in options_of(group).values()):
-        if not each.option.is_python_only:
-            found.setdefault(each.name, each)
-    return tuple(found.values())
+def flags(group: type[Options]) -> list[OptionField]:
+    """The group's options that the command has."""
+    return [each for each in options_of(group).values() if not each.option.is_python_only]
 
 
 def flag(name: str, option: Option, default: Any = None) -> OptionField:
     """An option that only the command has."""
     return OptionField(name, option, default, str)
-
-
-def take(given: Given, group: Iterable[OptionField]) -> Given:
-    """Remove a group's options from those given, and return them."""
-    return {option.name: given.pop(option.name) for option in group if option.name in given}
 
 
 def metavar(option: Option) -> str | None:
@@ -102,7 +102,7 @@ def help_text(declared: OptionField) -> str:
 
 def _parameter(declared: OptionField, is_argument: bool) -> inspect.Parameter:
     accepts, text = declared.option.accepts, as_flags(help_text(declared))
-    name = spelling(declared.name)
+    name = as_flag(declared.name)
     kind: Any = str
     if isinstance(accepts, Text) and accepts.is_repeated:
         kind = list[str]
@@ -113,7 +113,7 @@ def _parameter(declared: OptionField, is_argument: bool) -> inspect.Parameter:
     if is_argument:
         parameter = typer.Argument(help=text, metavar=metavar(declared.option))
     elif isinstance(accepts, Switch):
-        names = name if declared.default is False else f"{name}/{spelling(declared.name, False)}"
+        names = name if declared.default is False else f"{name}/{as_flag(declared.name, False)}"
         parameter, kind, default = typer.Option(names, help=text, show_default=False), bool, None
     else:
         words = accepts.suggestions if isinstance(accepts, Text) else getattr(accepts, "words", ())

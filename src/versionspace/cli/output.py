@@ -14,10 +14,11 @@ import typer
 
 from versionspace.checks import one_of, unused
 from versionspace.cli.messages import as_flags, tell
-from versionspace.cli.options import Given, flag
+from versionspace.cli.options import Given, flag, flags
+from versionspace.display.plot_options import AxisOptions, PlotOptions, plot_format
 from versionspace.errors import ConvergenceError, InputError
 from versionspace.files import WrittenElsewhere, as_path, check_unlocked, write_text
-from versionspace.options import FILE, Choice, Option, Switch, Text
+from versionspace.options import FILE, Choice, Option, Switch, options_of
 from versionspace.text import joined
 
 if TYPE_CHECKING:
@@ -27,7 +28,6 @@ _FORMATS = ("table", "csv", "wide", "json", "latex", "bibtex")
 _ENDINGS = {".csv": "csv", ".json": "json", ".tex": "latex", ".bib": "bibtex"}
 # Any other ending gets the table as text, but these promise what is not text.
 _FOREIGN = (".xlsx", ".xls", ".ods", ".docx", ".parquet", ".html", ".pdf", ".png", ".svg", ".pgf")
-_SCALES = ("linear", "log")
 
 OUTPUT = (
     flag("details", Option("Print every row, column and note.", Switch()), False),
@@ -41,30 +41,9 @@ OUTPUT = (
     ),
     flag("output", Option("Write the result here, not to standard output.", FILE)),
 )
-PLOT = (
-    flag(
-        "plot", Option("Also draw the result: .png, .pdf or .svg; .pgf or .tex for pgfplots.", FILE)
-    ),
-    flag(
-        "y",
-        Option(
-            "What `plot` draws, if not the usual: a column, or the series to keep.", Text("NAME")
-        ),
-    ),
-    flag("xscale", Option("The plot's horizontal axis.", Choice(_SCALES))),
-    flag("yscale", Option("The plot's vertical axis.", Choice(_SCALES))),
-)
-# For the verbs that take a machine. In `audit`, --label is a column of the table.
-CURVES = (
-    flag(
-        "x", Option("The column along the plot's axis. It turns a map into curves.", Text("NAME"))
-    ),
-    flag("label", Option("The name in the plot's legend.")),
-    flag(
-        "color",
-        Option("One colour for the plot's curves, such as black or #0072B2.", Text("COLOUR")),
-    ),
-)
+_PLOT = Option("Also draw the result: .png, .pdf or .svg; .pgf or .tex for pgfplots.", FILE)
+PLOT = (flag("plot", _PLOT), *flags(AxisOptions))
+CURVE_PLOT = (flag("plot", _PLOT), *flags(PlotOptions))  # in `audit`, --label is a column
 REPORT = (flag("report", Option("Also write one HTML page, with the plots.", FILE)),)
 
 
@@ -158,10 +137,10 @@ def _format_of(format: str | None, output: Path | None) -> str:
 
 def _pictures(shown: Given, expected: Expected | None) -> Iterator[tuple[Path, Any]]:
     """The plot and the report, each with the function that writes it."""
-    asked = {each.name: shown[each.name] for each in (*PLOT[1:], *CURVES) if each.name in shown}
+    asked = {name: shown[name] for name in options_of(PlotOptions) if name in shown}
     if "plot" in shown:
         from versionspace.display.kinds import check_drawable
-        from versionspace.display.plot import PlotOptions, plot_format, write_plot
+        from versionspace.display.plot import write_plot
 
         plot_format(shown["plot"])
         options = PlotOptions(**asked)

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from versionspace.checks import one_of
 from versionspace.display.figure import (
     COLOURS,
     DASHES,
@@ -20,24 +19,12 @@ from versionspace.display.figure import (
     Panel,
     Points,
 )
-from versionspace.display.page import (
-    Alert,
-    Block,
-    Heading,
-    Notes,
-    Page,
-    Paragraph,
-    Picture,
-    TextTable,
-)
-from versionspace.display.screen import notes_at
+from versionspace.display.page import Alert, Block, Heading, Notes, Page, Paragraph, TextTable
+from versionspace.display.screen import View, notes_at, table_report
 from versionspace.display.terminal import WIDTH, wrapped
 from versionspace.display.text import cell_text, limit_text
 from versionspace.result_data import ResultData, sentences
 from versionspace.text import counted, joined
-
-# What `y` may be. The first that a result has is the usual one.
-FIGURES = ("roc", "learning_curve", "confusion", "permutations")
 
 _SCREEN_LINES, _SCREEN_WIDTH = 40, 76  # the width leaves room for indents and longer flags
 _OPENING = 3  # paragraphs of the summary: the verdict, the counts and the rates
@@ -45,28 +32,6 @@ _MOST_SHOWN_CLASSES = 7
 _STATISTICS = {"auc": "AUC"}
 _MOST_BARS = 40
 _LONGEST_NAME = 24
-_PICTURES = {
-    "roc": (
-        "Sensitivity against one minus specificity",
-        "The ROC curve, from each row's score by a fit that never saw it. A cross-validated AUC is "
-        "taken within folds and over all repeats, so it may differ a little from the area under "
-        "this curve.",
-    ),
-    "confusion": (
-        "A table of the rows by their true and their predicted class",
-        "The confusion table. The shade is the share of the true class.",
-    ),
-    "permutations": (
-        "A histogram of the test's statistic on shuffled labels, and a line at the real labels'",
-        "The permutation test. The real labels mean something if they do better than nearly all "
-        "shuffles.",
-    ),
-    "learning_curve": (
-        "Training and cross-validated error against the number of training rows",
-        "The measured learning curve, at the classifier's own threshold. Bars show one standard "
-        "error over the folds, a rough guide. It forecasts nothing about larger tables.",
-    ),
-}
 
 
 def page(result: ResultData, details: bool) -> Page:
@@ -79,39 +44,25 @@ def page(result: ResultData, details: bool) -> Page:
 
 def report(result: ResultData) -> Page:
     """The page for a colleague, with every figure and a methods paragraph."""
-    verdict, *opening = _opening(result)
-    name, checksum = result.parameters.get("file"), result.parameters.get("sha256")
-    source = [Paragraph(f"File: {name}. SHA-256: {checksum}", "key")] if checksum else []
-    blocks = [
-        verdict,
-        *source,
-        *opening,
-        *(Picture(figure(result, y), *words) for y, words in _PICTURES.items() if _has(result, y)),
-        Heading("Figures"),
-        *_class_table(result),
-        _figures(result),
-    ]
-    if notes := notes_at(result, ["note", "detail"]):
-        blocks += [Heading("How the table was read, and notes"), Notes(notes)]
+    views = [view for name, view in FIGURES.items() if _has(result, name)]
+    blocks = table_report(
+        result, _opening(result), views, [*_class_table(result), _figures(result)]
+    )
     for text in sentences(result, "methods_paragraph"):
         blocks += [Heading("Methods"), Paragraph(text)]
-    return Page(f"Audit of {name or 'a table'}", blocks)
+    return Page(f"Audit of {result.parameters.get('file') or 'a table'}", blocks)
 
 
-def figure(result: ResultData, y: str | None = None) -> Figure:
+def figure(result: ResultData, y: str | None) -> Figure:
     """The figure that ``y`` names: by default the ROC curve, on which the verdict rests."""
-    usual = next((name for name in FIGURES if _has(result, name)), FIGURES[0])
-    y = one_of("y", usual if y is None else y, FIGURES)
+    if y is None:
+        y = next(
+            (name for name in ("roc", "learning_curve", *FIGURES) if _has(result, name)), "roc"
+        )
     if not _has(result, y):
         words = f"This audit has no {y.replace('_', ' ')}: its table says why."
         return Figure((Panel(Axis(""), Axis(""), message=words),))
-    panels = {
-        "learning_curve": _learning_curve,
-        "roc": _roc,
-        "confusion": _confusion,
-        "permutations": _permutations,
-    }
-    return Figure((panels[y](result),))
+    return Figure((FIGURES[y].panel(result),))
 
 
 def _has(result: ResultData, detail: str) -> bool:
@@ -136,18 +87,16 @@ def _one_screen(result: ResultData) -> list[Block]:
     # The title, the closing line and the gaps around the notes take the other lines.
     room = _SCREEN_LINES - 6 - _height(verdict)
 
-    def fitting(texts: list[str], extra: int) -> list[str]:
+    def fitting(texts: list[str], extra: int, prefix: str = "") -> list[str]:
         nonlocal room
         kept = []
         for text in texts:
-            if (height := _height(text) + extra) <= room:
+            if (height := _height(prefix + text) + extra) <= room:
                 kept.append(text)
                 room -= height
         return kept
 
-    alerts = [
-        text.removeprefix("Warning: ") for text in fitting([f"Warning: {w}" for w in warnings], 1)
-    ]
+    alerts = fitting(warnings, 1, "Warning: ")
     count, table = len(result.details["classes"]), []
     if count <= _MOST_SHOWN_CLASSES and count + 4 <= room and (table := _confusion_table(result)):
         room -= count + 4
@@ -183,7 +132,7 @@ def _value(row: Any) -> str:
         return cell_text(row.status)
     if row.name == "separable":
         return cell_text(bool(row.value))
-    if row.name.endswith("-bound"):
+    if not pd.isna(row.vacuous):  # which only a bound can be, or not be
         return limit_text(row.value, "upper", 4)
     return cell_text(row.value, 7 if row.name == "margin" else 4)
 
@@ -307,3 +256,32 @@ def _permutations(result: ResultData) -> Panel:
     return Panel(
         Axis(axis), Axis("shuffles", limits=(0, 1.3 * counts.max()), is_whole=True), layers
     )
+
+
+# What `y` may be, each named after the detail that it shows.
+FIGURES = {
+    "roc": View(
+        _roc,
+        "Sensitivity against one minus specificity",
+        "The ROC curve, from each row's score by a fit that never saw it. A cross-validated AUC is "
+        "taken within folds and over all repeats, so it may differ a little from the area under "
+        "this curve.",
+    ),
+    "confusion": View(
+        _confusion,
+        "A table of the rows by their true and their predicted class",
+        "The confusion table. The shade is the share of the true class.",
+    ),
+    "permutations": View(
+        _permutations,
+        "A histogram of the test's statistic on shuffled labels, and a line at the real labels'",
+        "The permutation test. The real labels mean something if they do better than nearly all "
+        "shuffles.",
+    ),
+    "learning_curve": View(
+        _learning_curve,
+        "Training and cross-validated error against the number of training rows",
+        "The measured learning curve, at the classifier's own threshold. Bars show one standard "
+        "error over the folds, a rough guide. It forecasts nothing about larger tables.",
+    ),
+}

@@ -4,7 +4,6 @@ import itertools
 
 import pandas as pd
 
-from versionspace.checks import one_of
 from versionspace.display.figure import (
     COLOURS,
     Axis,
@@ -156,7 +155,7 @@ def _conditions(table: pd.DataFrame) -> TextTable:
 
 def bound_figure(result: ResultData, y: str | None) -> Figure:
     """Each bound against the number of examples; at a single size, the bounds side by side."""
-    y = one_of("y", "upper" if y is None else y, LIMITS)
+    y = y or "upper"
     table = _with_numbers(result.table, y)
     is_vacuous = bool((table[y] >= 1).any())
     if table["examples"].nunique() == 1:
@@ -182,7 +181,7 @@ def bound_figure(result: ResultData, y: str | None) -> Figure:
 
 
 def size_figure(result: ResultData, y: str | None) -> Figure:
-    y = one_of("y", "examples" if y is None else y, SIZES)
+    y = y or "examples"
     return _ranking(result, _with_numbers(result.table, y), y, SIZES[y], [])
 
 

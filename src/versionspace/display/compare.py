@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from versionspace.display import names
+from versionspace.display.machine_pages import extrapolation_blocks, jump_blocks
 from versionspace.display.page import Block, Notes, Page, Paragraph, TextTable
-from versionspace.display.pages import extrapolation_blocks, jump_blocks
 from versionspace.display.screen import (
     MOST_ROWS,
     MarkedCells,

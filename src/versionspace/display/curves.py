@@ -1,11 +1,10 @@
-"""Rows of any verb with a machine, as curves along one number or as a map over two.
+"""Rows of any verb with a machine, as curves along one number.
 
-The rows have the verb's columns, and ``name``, ``value``, ``value_se`` and ``dimension``, which is
-missing in the theory's rows.
+The rows have the verb's columns, and ``name``, ``quantity``, ``value``, ``value_se`` and
+``dimension``, which is missing in the theory's rows.
 """
 
 import itertools
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,15 +17,11 @@ from versionspace.display.figure import (
     COLOURS,
     GREY,
     MARKERS,
-    Axis,
     Layer,
     Line,
     LineBreak,
-    Map,
     Marker,
     Points,
-    floats,
-    scale_for,
 )
 from versionspace.display.names import Series
 from versionspace.display.text import groups
@@ -34,7 +29,6 @@ from versionspace.result_data import ResultData
 
 _MOST_NAMED = 8  # members of a family of curves in the legend
 _RAMP = ((68, 1, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (205, 190, 30))
-_BOUNDARY_COLOURS = (COLOURS[4], COLOURS[1], COLOURS[7])  # dark enough to show on a map
 _STATUS_MARKS: dict[str, tuple[Marker, str]] = {
     "unmixed": ("x", "unmixed: the chains disagree"),
     "approximate": ("plus", "approximate: the ansatz is inexact"),
@@ -91,7 +85,7 @@ class CurveLayout:
                 label = ", ".join(map(names.setting_words, self.family, member))
                 layers.append(Line((), (), label=label, colour=tints[member], width=4))
         marked = rows[~_is_on_approximate_line(rows)]
-        return [*layers, *_status_marks(marked, self.places(marked), marked["value"])]
+        return [*layers, *status_marks(marked, self.places(marked), marked["value"])]
 
     def _colours(self) -> dict[str, str]:
         """A colour for each name, in order. A student shares it with its bounds."""
@@ -239,7 +233,7 @@ def _is_on_approximate_line(rows: pd.DataFrame) -> pd.Series:
     return is_theory & ~is_ok.groupby(rows["name"]).transform("any").astype(bool)
 
 
-def _status_marks(rows: pd.DataFrame, x: pd.Series, y: pd.Series) -> Iterator[Layer]:
+def status_marks(rows: pd.DataFrame, x: pd.Series, y: pd.Series) -> Iterator[Layer]:
     """A mark on each number whose status is not ok."""
     for status, (marker, words) in _STATUS_MARKS.items():
         if (is_odd := rows["status"].eq(status) & rows["value"].notna()).any():
@@ -278,53 +272,3 @@ def _tints(count: int) -> list[str]:
     places = np.linspace(0, len(_RAMP) - 1, count)
     channels = [np.interp(places, range(len(_RAMP)), part) for part in zip(*_RAMP, strict=True)]
     return ["#{:02X}{:02X}{:02X}".format(*map(round, rgb)) for rgb in zip(*channels, strict=True)]
-
-
-def map_layers(result: ResultData, rows: pd.DataFrame, x: Axis, y: Axis, label: str) -> list[Layer]:
-    """One name's values over two numbers, under the lines where the problem changes phase."""
-    cells = rows.drop_duplicates([x.column, y.column])
-    grid = cells.pivot(index=y.column, columns=x.column, values="value")
-    grid = grid.reindex(
-        index=sorted(result.table[y.column].unique()),
-        columns=sorted(result.table[x.column].unique()),
-    )
-    values = grid.to_numpy(float, na_value=np.nan)
-    scale = scale_for(values.ravel(), 100)
-    layers: list[Layer] = [Map(floats(grid.columns), grid.index, values, label=label, scale=scale)]
-    found = result.details.get("boundaries", pd.DataFrame({"name": []}))
-    for index, (name, line) in enumerate(found.groupby("name", sort=False)):
-        if "alpha" in (x.column, y.column):
-            line = line.sort_values(y.column if x.column == "alpha" else x.column)
-            points = list(zip(line[x.column], line[y.column], strict=True))
-        else:
-            points = _crossings(line, x, y, rows["alpha"].iloc[0])
-        if any(_is_within(x, at) and _is_within(y, height) for at, height in points):
-            colour = _BOUNDARY_COLOURS[index % len(_BOUNDARY_COLOURS)]
-            xs, ys = zip(*points, strict=True)
-            layers.append(Line(xs, ys, label=str(name), colour=colour, dash=index))
-    return [*layers, *_status_marks(cells, cells[x.column], cells[y.column])]
-
-
-def _is_within(axis: Axis, value: float) -> bool:
-    low, high = axis.limits
-    return (low is None or low <= value) and (high is None or value <= high)
-
-
-def _crossings(line: pd.DataFrame, x: Axis, y: Axis, alpha: float) -> list[tuple[float, float]]:
-    """Where a boundary's own alpha passes that of the map, interpolated between the cells."""
-    found = []
-    for scanned, fixed in ((x, y), (y, x)):
-        points = []
-        ordered = line.sort_values([fixed.column, scanned.column])
-        for (level,), cut in groups(ordered, [fixed.column]):
-            # In 1/alpha, since a boundary may lie at infinity.
-            excess = 1 / cut["alpha"] - 1 / (alpha or math.nan)
-            pairs = zip(cut[scanned.column], excess, strict=True)
-            for (a, before), (b, after) in itertools.pairwise(pairs):
-                if before * after <= 0 and before != after:
-                    share = before / (before - after)
-                    at = a * (b / a) ** share if scanned.scale == "log" else a + share * (b - a)
-                    points.append((at, level) if scanned is x else (level, at))
-                    break
-        found.append(points)
-    return max(found, key=len)

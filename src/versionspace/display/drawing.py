@@ -1,21 +1,21 @@
-"""Drawing a described figure with Matplotlib, on axes of our own or over what a user's hold."""
+"""Drawing a described figure with Matplotlib."""
 
+import io
 import math
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from matplotlib import ticker
+from matplotlib import rc_context, ticker
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, to_hex
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Rectangle
 
 from versionspace.display import figure as described
 from versionspace.display.figure import (
     COLOURS,
-    GREY,
-    Band,
     Figure,
     Guide,
     Histogram,
@@ -31,32 +31,33 @@ from versionspace.text import printable
 
 DASHES = tuple((0, dash) if dash else "solid" for dash in described.DASHES)
 
-_OWN = "versionspace"  # the id of a canvas that is ours to lay out
+OWN = "versionspace"  # the id of a canvas that is ours to lay out
 _MARKERS = dict(zip((*described.MARKERS, "x", "plus"), "os^Dv*x+", strict=True))
-_SHADES = LinearSegmentedColormap.from_list(_OWN, described.SHADES).with_extremes(bad="0.8")
+_SHADES = LinearSegmentedColormap.from_list(OWN, described.SHADES).with_extremes(bad="0.8")
 _CORNER: dict[str, Any] = {"ha": "right", "va": "top", "color": "0.35", "fontsize": "small"}
 _MOST_INSIDE = 4  # entries of a legend
 
 
 @dataclass
-class _History:
+class History:
     """What earlier plots drew on one Axes: each panel under its title, and the limits last set."""
 
     panels: list[tuple[str, Panel]] = field(default_factory=list)
     limits: dict[str, tuple[float, float]] = field(default_factory=dict)
 
 
-def _history(ax: Axes) -> _History:
+def history_of(ax: Axes) -> History:
     """The Axes' history, which is kept on it so that it lives just as long."""
-    if not (ax.has_data() and _OWN in vars(ax)):
-        vars(ax)[_OWN] = _History()
-    history: _History = vars(ax)[_OWN]
+    if not (ax.has_data() and OWN in vars(ax)):
+        vars(ax)[OWN] = History()
+    history: History = vars(ax)[OWN]
     return history
 
 
-def column_along(ax: Axes) -> str | None:
-    """The column that an earlier plot put on the x axis."""
-    return next((panel.x.column for _, panel in _history(ax).panels), "") or None
+def own_axes(canvas: Any) -> list[Axes]:
+    """The panels' Axes, if we laid out the canvas."""
+    is_own = canvas.get_gid() == OWN
+    return [each for each in canvas.axes if is_own and each.get_label() != "<colorbar>"]
 
 
 def plain_label(text: str) -> str:
@@ -66,144 +67,56 @@ def plain_label(text: str) -> str:
     return f" {label}" if label.startswith("_") else label
 
 
-def new_axes(panels: int = 1, canvas: Any = None) -> Axes:
-    """The last of that many new Axes. Without a ``canvas``, they need no screen and no closing."""
-    columns = 2 if panels == 4 else min(panels, 3)
-    rows = math.ceil(panels / columns)
-    canvas = canvas or Canvas()
-    canvas.set(gid=_OWN, layout_engine="constrained")
-    canvas.set_size_inches(6.4 if panels == 1 else 4.9 * columns, 4.4 * rows)
-    for index in range(panels):
-        ax: Axes = canvas.add_subplot(rows, columns, index + 1)
+def picture(figure: Figure, format: str) -> bytes:
+    """The figure as a file of that format: png, pdf or svg. The same figure gives the same SVG."""
+    canvas: Any = draw_on_new_axes(figure).figure
+    metadata = {"Date": None} if format == "svg" else None
+    with rc_context({"svg.hashsalt": OWN}):
+        canvas.savefig(file := io.BytesIO(), format=format, dpi=200, metadata=metadata)
+    return file.getvalue()
+
+
+def draw_on_new_axes(figure: Figure, canvas: Any = None) -> Axes:
+    """Draw each panel on new Axes, and return the last. With no ``canvas``, none needs closing."""
+    canvas, count = canvas or Canvas(), len(figure.panels)
+    columns = 2 if count == 4 else min(count, 3)
+    rows = math.ceil(count / columns)
+    canvas.set(gid=OWN, layout_engine="constrained")
+    canvas.set_size_inches(6.4 if count == 1 else 4.9 * columns, 4.4 * rows)
+    frames: list[Axes] = [canvas.add_subplot(rows, columns, k + 1) for k in range(count)]
+    for ax, panel in zip(frames, figure.panels, strict=True):
         ax.tick_params(which="both", direction="in", top=True, right=True)
-    return ax
-
-
-def draw_on_new_axes(
-    figure: Figure, given: frozenset[str] = frozenset(), canvas: Any = None
-) -> Axes:
-    """The last Axes of a new canvas that holds the figure."""
-    ax = new_axes(len(figure.panels), canvas)
-    draw(figure, ax, given)
-    return ax
-
-
-def draw(figure: Figure, ax: Axes, given: frozenset[str] = frozenset()) -> None:
-    """Draw each panel on its own Axes if the canvas has them, and otherwise all on ``ax``.
-
-    ``given`` names the options that the user set, which hold whatever the axes have already.
-    """
-    canvas: Any = ax.figure
-    is_own, is_new = canvas.get_gid() == _OWN, not ax.has_data()
-    frames = [each for each in canvas.axes if each.get_label() != "<colorbar>"] if is_own else []
-    panels = figure.panels
-    fits = len(frames) == len(panels) and all(
-        earlier.y.column == panel.y.column
-        for frame, panel in zip(frames, panels, strict=True)
-        for _, earlier in _history(frame).panels[:1]
-    )
-    placed: dict[Axes, tuple[Panel, ...]]
-    if fits:
-        placed = {frame: (panel,) for frame, panel in zip(frames, panels, strict=True)}
-    else:
-        placed = {ax: panels[-1:] if _has_map(panels[-1]) else panels}
-    for frame, own in placed.items():
-        _draw_panels(own, frame, figure.title, given, is_own)
-    if is_own and is_new and len(frames) > 1:
-        canvas.suptitle(plain_label(figure.title), fontsize="medium")
-    elif is_own and is_new and ax.get_title() in ("", plain_label(panels[-1].title)):
-        title = ": ".join(filter(None, [figure.title, panels[-1].title]))
-        ax.set_title(plain_label(title), fontsize="medium", wrap=True)
-    most = max(len(frame.get_legend_handles_labels()[1]) for frame in frames or [ax])
-    for frame in placed:
-        _add_legend(frame, is_outside=is_own and most > _MOST_INSIDE)
-
-
-def _has_map(panel: Panel) -> bool:
-    return any(isinstance(layer, Map) for layer in panel.layers)
-
-
-def _draw_panels(
-    panels: tuple[Panel, ...], ax: Axes, title: str, given: frozenset[str], is_own: bool
-) -> None:
-    history, is_new = _history(ax), not ax.has_data()
-    earlier, y_label = list(history.panels), _y_label(history)
-    for panel in panels:
-        problem = ", ".join(filter(None, [title, panel.title]))
-        if earlier and "label" not in given:
-            panel = _relabel_panel(panel, problem, earlier)
-        if "color" not in given and not (is_own and is_new):
-            panel = _recolour_panel(panel, problem, earlier, ax)
-        for layer in panel.layers:
-            if isinstance(layer, Shade) and any(layer in old.layers for _, old in history.panels):
-                continue
-            artist, label = _draw_layer(layer, ax, panel), plain_label(layer.legend)
-            is_named = layer.label and layer.in_legend and not isinstance(layer, Map | Shade)
-            if is_named and label not in ax.get_legend_handles_labels()[1]:
-                artist.set_label(label)
-        if panel.message:
-            ax.text(0.5, 0.5, plain_label(panel.message), ha="center", transform=ax.transAxes)
-        history.panels.append((problem, panel))
-    if is_own and is_new:  # so that whatever is drawn next looks different
-        used = {layer.colour for panel in panels for layer in panel.layers}
+        draw_panel(panel, figure.title, ax)
+        used = {layer.colour for layer in panel.layers}  # last, so that an overlay looks different
         ax.set_prop_cycle(color=sorted(COLOURS, key=lambda colour: colour in used))
-    if is_new and not ax.get_title():
-        ax.set_title(plain_label(panels[-1].title), fontsize="medium")
-    if not ax.get_xlabel():
-        ax.set_xlabel(plain_label(panels[0].x.label))
-    if ax.get_ylabel() in ("", y_label):
-        ax.set_ylabel(_y_label(history))
-    for which in "xy":
-        is_free = is_own and is_new and getattr(ax, f"get_autoscale{which}_on")()
-        if is_free or f"{which}scale" in given:
-            _set_scale(ax, which, panels[-1])
-        _set_limits(ax, which, history)
+        title = ": ".join(filter(None, [figure.title if count == 1 else "", panel.title]))
+        ax.set_title(plain_label(title), fontsize="medium", wrap=count == 1)
+        ax.set(xlabel=plain_label(panel.x.label), ylabel=plain_label(panel.y.label))
+        for which in "xy":
+            set_scale(ax, which, panel)
+            set_limits(ax, which)
+    if count > 1:
+        canvas.suptitle(plain_label(figure.title), fontsize="medium")
+    add_legends(frames)
+    return frames[-1]
 
 
-def _y_label(history: _History) -> str:
-    axes = {panel.y.column: panel.y.label for _, panel in history.panels}
-    words = [column.replace("_", " ") for column in axes] if len(axes) > 1 else axes.values()
-    return plain_label(" or ".join(filter(None, words)))
-
-
-def _relabel_panel(panel: Panel, problem: str, earlier: list[tuple[str, Panel]]) -> Panel:
-    """The panel, with its problem and its quantity in each label if the axes show others."""
-    words = [problem] if problem != earlier[0][0] else []
-    if all(panel.y.column != old.y.column for _, old in earlier):
-        words.append(panel.y.column.replace("_", " "))
-    layers = [
-        replace(layer, label="; ".join(filter(None, [layer.label, *words])))
-        if isinstance(layer, Line | Points) and layer.x and layer.label
-        else layer
-        for layer in panel.layers
-    ]
-    return replace(panel, layers=tuple(layers))
-
-
-def _recolour_panel(
-    panel: Panel, problem: str, earlier: list[tuple[str, Panel]], ax: Axes
-) -> Panel:
-    """The panel in the next colours of the Axes' cycle. Points and their curve share one."""
-    same = [old for title, old in earlier if (title, old.y.column) == (problem, panel.y.column)]
-    colours = {GREY: GREY}
+def draw_panel(panel: Panel, title: str, ax: Axes) -> None:
+    """Draw the layers, and name each in the legend unless that has its label already."""
+    earlier = history_of(ax).panels
     for layer in panel.layers:
-        if layer.colour in colours or not isinstance(layer, Line | Points):
+        if isinstance(layer, Shade) and any(layer in old.layers for _, old in earlier):
             continue
-        same_series = [
-            k for old in same for k in old.layers if layer.series and k.series == layer.series
-        ]
-        same_type = {each.legend for each in same_series if type(each) is type(layer)}
-        if same_series and (not same_type or layer.legend in same_type):
-            colours[layer.colour] = same_series[0].colour
-        else:
-            (sample,) = ax.plot([], [])
-            colours[layer.colour] = to_hex(sample.get_color()).upper()
-            sample.remove()
-    layers = (replace(each, colour=colours.get(each.colour, each.colour)) for each in panel.layers)
-    return replace(panel, layers=tuple(layers))
+        artist, label = _draw_layer(layer, ax, panel), plain_label(layer.legend)
+        is_named = layer.label and layer.in_legend and not isinstance(layer, Map | Shade)
+        if is_named and label not in ax.get_legend_handles_labels()[1]:
+            artist.set_label(label)
+    if panel.message:
+        ax.text(0.5, 0.5, plain_label(panel.message), ha="center", transform=ax.transAxes)
+    earlier.append((panel.under(title), panel))
 
 
-def _set_scale(ax: Axes, which: str, panel: Panel) -> None:
+def set_scale(ax: Axes, which: str, panel: Panel) -> None:
     """Set the scale. A short logarithmic axis is numbered at 1, 2 and 5, and not in powers."""
     axis, own_axis = getattr(panel, which), getattr(ax, f"{which}axis")
     if axis.names:
@@ -220,9 +133,10 @@ def _set_scale(ax: Axes, which: str, panel: Panel) -> None:
             own_axis.set_minor_formatter(ticker.NullFormatter())
 
 
-def _set_limits(ax: Axes, which: str, history: _History) -> None:
+def set_limits(ax: Axes, which: str) -> None:
     """Set the limits that the panels ask for, wide enough for all. A user's own are kept."""
-    current, panels = getattr(ax, f"get_{which}lim"), [panel for _, panel in history.panels]
+    history, current = history_of(ax), getattr(ax, f"get_{which}lim")
+    panels = [panel for _, panel in history.panels]
     is_ours = getattr(ax, f"get_autoscale{which}_on")() or history.limits.get(which) == current()
     if not is_ours or all(getattr(panel, which).limits == (None, None) for panel in panels):
         return
@@ -262,8 +176,6 @@ def _draw_layer(layer: Layer, ax: Any, panel: Panel) -> Any:
             if not layer.errors:
                 return ax.plot(layer.x, layer.y, **look)[0]
             return ax.errorbar(layer.x, layer.y, layer.errors, elinewidth=1, capsize=2, **look)
-        case Band():
-            return ax.fill_between(layer.x, layer.low, layer.high, color=colour, alpha=0.2, lw=0)
         case Histogram():
             edges = np.array(layer.edges)
             return ax.bar(edges[:-1], layer.counts, np.diff(edges), align="edge", color=colour)
@@ -317,19 +229,22 @@ def _draw_map(cells: Map, ax: Axes, panel: Panel) -> Any:
     return mesh
 
 
-def _add_legend(ax: Axes, *, is_outside: bool) -> None:
-    """Add Matplotlib's legend. For one outside the axes, the canvas grows."""
-    canvas: Any = ax.figure
-    labels = ax.get_legend_handles_labels()[1]
-    place: dict[str, Any] = {"loc": "best", "frameon": False}
-    if any(_has_map(panel) for _, panel in _history(ax).panels):
-        place |= {"frameon": True, "edgecolor": "none"}
-    elif is_outside and len(canvas.axes) == 1:
-        columns = 1 + len(labels) // 25
-        canvas.set_figwidth(6 + columns * (0.8 + 0.062 * max(map(len, labels))))
-        place |= {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "ncols": columns}
-    elif is_outside:
-        canvas.set_figheight(max(canvas.get_figheight(), 4.4 + 0.19 * len(labels)))
-        place |= {"loc": "upper left", "bbox_to_anchor": (0, -0.14)}
-    if labels:
-        ax.legend(fontsize="small", handlelength=2.4, **place)
+def add_legends(frames: Sequence[Axes]) -> None:
+    """Add Matplotlib's legend to each. Long ones go outside our own axes, and the canvas grows."""
+    canvas: Any = frames[0].figure
+    counts = [len(ax.get_legend_handles_labels()[1]) for ax in own_axes(canvas)]
+    is_outside = max(counts, default=0) > _MOST_INSIDE
+    for ax in frames:
+        labels = ax.get_legend_handles_labels()[1]
+        place: dict[str, Any] = {"loc": "best", "frameon": False}
+        if any(panel.map for _, panel in history_of(ax).panels):
+            place |= {"frameon": True, "edgecolor": "none"}
+        elif is_outside and len(canvas.axes) == 1:
+            columns = 1 + len(labels) // 25
+            canvas.set_figwidth(6 + columns * (0.8 + 0.062 * max(map(len, labels))))
+            place |= {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "ncols": columns}
+        elif is_outside:
+            canvas.set_figheight(max(canvas.get_figheight(), 4.4 + 0.19 * len(labels)))
+            place |= {"loc": "upper left", "bbox_to_anchor": (0, -0.14)}
+        if labels:
+            ax.legend(fontsize="small", handlelength=2.4, **place)

@@ -117,13 +117,6 @@ class Points(_Layer):
 
 
 @dataclass(frozen=True)
-class Band(_Layer):
-    x: Values
-    low: Values
-    high: Values
-
-
-@dataclass(frozen=True)
 class Histogram(_Layer):
     edges: Values  # one more than the counts
     counts: Values
@@ -169,7 +162,7 @@ class Map(_Layer):
         object.__setattr__(self, "texts", tuple(map(tuple, self.texts)))
 
 
-Layer = Line | Points | Band | Histogram | Guide | Shade | Map
+Layer = Line | Points | Histogram | Guide | Shade | Map
 
 
 @dataclass(frozen=True)
@@ -179,6 +172,14 @@ class Panel:
     layers: tuple[Layer, ...] = ()  # in the order of the legend
     title: str = ""
     message: str = ""  # written across a panel that has nothing to show
+
+    @property
+    def map(self) -> Map | None:
+        return next((layer for layer in self.layers if isinstance(layer, Map)), None)
+
+    def under(self, title: str) -> str:
+        """What it shows, as part of a figure with that title."""
+        return ", ".join(filter(None, [title, self.title]))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from versionspace.checks import one_of
-from versionspace.display import audit, bounds, compare, measure, names, pages, plots
+from versionspace.display import (
+    audit,
+    bounds,
+    compare,
+    machine_pages,
+    machine_plots,
+    measure,
+    names,
+    reproduce,
+)
 from versionspace.display.figure import Figure
 from versionspace.display.page import Page, Paragraph, Picture
 from versionspace.errors import InputError
@@ -14,24 +23,24 @@ from versionspace.result_data import Columns, ResultData
 
 @dataclass(frozen=True)
 class Kind:
-    page: Callable[[ResultData, bool], Page] = pages.plain
+    page: Callable[[ResultData, bool], Page] = machine_pages.plain
     report: Callable[[ResultData], Page] | None = None  # if not the page with its figure
-    has_machine: bool = False  # then `plots` draws it, along any `x`
+    has_machine: bool = False  # then `machine_plots` draws it, along any `x`
     figure: Callable[[ResultData, str | None], Figure] | None = None
     figures: Collection[str] = ()  # what `y` may be
 
 
 KINDS = {
     "compare": Kind(compare.page, has_machine=True),
-    "curve": Kind(pages.measurements, has_machine=True),
-    "profile": Kind(pages.measurements, has_machine=True),
-    "landmarks": Kind(pages.landmarks, has_machine=True),
-    "simulate": Kind(pages.measurements, has_machine=True),
+    "curve": Kind(machine_pages.measurements, has_machine=True),
+    "profile": Kind(machine_pages.measurements, has_machine=True),
+    "landmarks": Kind(machine_pages.landmarks, has_machine=True),
+    "simulate": Kind(machine_pages.measurements, has_machine=True),
     "bound": Kind(bounds.bound_page, figure=bounds.bound_figure, figures=bounds.LIMITS),
     "sample-size": Kind(bounds.size_page, figure=bounds.size_figure, figures=bounds.SIZES),
     "audit": Kind(audit.page, audit.report, figure=audit.figure, figures=audit.FIGURES),
     "measure": Kind(measure.page, measure.report, figure=measure.figure, figures=measure.FIGURES),
-    "reproduce": Kind(pages.reproduce, pages.reproduce_report),
+    "reproduce": Kind(reproduce.page, reproduce.report),
 }
 
 
@@ -50,7 +59,9 @@ def any_page_of(result: ResultData, details: bool = False) -> Page:
     try:
         return page_of(result, details)
     except LookupError:
-        return pages.plain(replace(result, parameters={}, kind="table", details={}), details)
+        return machine_pages.plain(
+            replace(result, parameters={}, kind="table", details={}), details
+        )
 
 
 def report_of(result: ResultData) -> Page:
@@ -69,7 +80,7 @@ def report_of(result: ResultData) -> Page:
 def figure_of(result: ResultData, y: str | None = None, x: str | None = None) -> Figure:
     kind = _kind(result)
     if kind.has_machine:
-        return plots.figure(result, y, x)
+        return machine_plots.figure(result, y, x)
     check_drawable(result.kind, y, x)
     assert kind.figure
     return kind.figure(result, y)
@@ -90,7 +101,9 @@ def check_drawable(
     """
     kind = KINDS.get(verb, Kind())
     if kind.has_machine:
-        plots.check(verb, [name for name in over if name != "alpha"], columns or {}, series, y, x)
+        machine_plots.check(
+            verb, [name for name in over if name != "alpha"], columns or {}, series, y, x
+        )
     elif kind.figure is None:
         raise InputError(f"A result of kind {verb!r} has no plot. Read its table instead.")
     elif x is not None:

@@ -1,10 +1,10 @@
 """The page, report and figures of `measure`."""
 
 import math
+from typing import Any
 
 import pandas as pd
 
-from versionspace.checks import one_of
 from versionspace.display.figure import (
     COLOURS,
     GREY,
@@ -17,23 +17,20 @@ from versionspace.display.figure import (
     Points,
     Shade,
 )
-from versionspace.display.page import (
-    Alert,
-    Block,
-    Heading,
-    Notes,
-    Page,
-    Paragraph,
-    Picture,
-    TextTable,
+from versionspace.display.page import Block, Page, TextTable
+from versionspace.display.screen import (
+    View,
+    key_block,
+    opening_blocks,
+    result_page,
+    table_report,
+    thin_rows,
 )
-from versionspace.display.screen import key_block, notes_at, thin_rows
-from versionspace.display.text import cell_text, limit_text
-from versionspace.result_data import ResultData, sentences
-
-FIGURES = ("gap", "error", "effective_dimension")  # what `y` may be; the first is the usual one
+from versionspace.display.text import cell_text, limit_text, with_error
+from versionspace.result_data import ResultData
 
 _BOUND, _NOISE, _REAL, _TRAINING = "#000000", COLOURS[1], COLOURS[0], COLOURS[2]
+_EXAMPLES = Axis("examples", "log", column="examples")
 _MOST_ROWS = 10  # on the first screen
 _HEADINGS = {
     "noise_error": "error on\ncoin tosses",
@@ -56,73 +53,42 @@ _MEANINGS = {
     "vc-dim-floor": "the least VC dimension that the fits prove, with 99.9% confidence",
     "holdout-bound": "upper bound on the true error of a fit to 70% of the table",
 }
-_PICTURES = {
-    "gap": (
-        "Test error minus training error against the number of examples",
-        "The VC bound is drawn at the least dimension that the fits prove. The true bound lies at "
-        "or above it, so that line guarantees nothing. Bars show one standard error.",
-    ),
-    "error": (
-        "Training and test error against the number of examples",
-        "The learning curve. On coin tosses the test error is one half.",
-    ),
-    "effective_dimension": (
-        "The effective dimension against the number of examples",
-        "A learner of finite dimension levels off. There is no point where most coin tosses are "
-        "fitted without a mistake.",
-    ),
-}
 
 
 def page(result: ResultData, details: bool) -> Page:
     """The answer in words and the curve; with ``details`` also the summary, counts and notes."""
-    notes = Notes(notes_at(result, ["note", "detail"] if details else ["note"]))
     summary = [_summary(result)] if details else []
-    return Page("measure", [*_opening(result), *summary, *_curve(result, details), notes])
+    return result_page(result, [*summary, *_curve(result, details)], details)
 
 
 def report(result: ResultData) -> Page:
     """The page with every figure."""
-    name, checksum = result.parameters.get("file"), result.parameters.get("sha256")
-    blocks = [
-        *_opening(result),
-        *([Paragraph(f"File: {name}. SHA-256: {checksum}", "key")] if checksum else []),
-        *(Picture(figure(result, y), *words) for y, words in _PICTURES.items()),
-        Heading("Figures"),
-        _summary(result),
-        *_curve(result, details=True),
-    ]
-    if notes := notes_at(result, ["note", "detail"]):
-        blocks += [Heading("How the table was read, and notes"), Notes(notes)]
-    return Page(f"A learner measured on {name or 'a table'}", blocks)
+    tables = [_summary(result), *_curve(result, details=True)]
+    blocks = table_report(result, opening_blocks(result), FIGURES.values(), tables)
+    return Page(f"A learner measured on {result.parameters.get('file') or 'a table'}", blocks)
 
 
-def figure(result: ResultData, y: str | None = None) -> Figure:
+def figure(result: ResultData, y: str | None) -> Figure:
     """The figure that ``y`` names: by default the bound, the worst and the real gap."""
-    panels = {"gap": _gaps, "error": _errors, "effective_dimension": _dimensions}
-    return Figure((panels[one_of("y", y or FIGURES[0], FIGURES)](result),))
-
-
-def _opening(result: ResultData) -> list[Block]:
-    text = " ".join(sentences(result, "summary"))
-    return [Paragraph(text, "lead"), *map(Alert, notes_at(result, ["warning"]))]
+    return Figure((FIGURES[y or "gap"].panel(result),))
 
 
 def _summary(result: ResultData) -> TextTable:
     rows = list(result.details["summary"].itertuples())
     columns = {
         "name": [str(row.name) for row in rows],
-        "value": [_value(str(row.name), row.value) for row in rows],
+        "value": list(map(_value, rows)),
         "95% interval": [_interval(row.lower, row.upper) for row in rows],
         "meaning": [_MEANINGS[str(row.name)] for row in rows],
     }
     return TextTable(columns, words=["name"], sentences=["meaning"])
 
 
-def _value(name: str, value: object) -> str:
-    if pd.isna(value):
+def _value(row: Any) -> str:
+    """The value. One that is its own upper limit is a bound, and so is rounded up."""
+    if pd.isna(row.value):
         return "none"
-    return limit_text(value, "upper", 3) if name.endswith("bound") else cell_text(value, 3)
+    return limit_text(row.value, "upper", 3) if row.value == row.upper else cell_text(row.value, 3)
 
 
 def _interval(lower: object, upper: object) -> str:
@@ -136,7 +102,7 @@ def _curve(result: ResultData, details: bool) -> list[Block]:
     table = result.table if details else thin_rows(result.table, ["examples"], _MOST_ROWS)
     sizes = {"examples": [f"{size:,}" for size in table["examples"]]}
     figures = {
-        heading: list(map(_with_error, table[name], table[f"{name}_se"]))
+        heading: [with_error(mean, se, 1) for mean, se in table[[name, f"{name}_se"]].to_numpy()]
         for name, heading in _HEADINGS.items()
         if table[name].notna().any()
     }
@@ -151,18 +117,6 @@ def _curve(result: ResultData, details: bool) -> list[Block]:
 
 def _values(result: ResultData) -> "pd.Series[float]":
     return result.details["summary"].set_index("name")["value"]
-
-
-def _with_error(value: float, se: float) -> str:
-    """Such as 0.36(2): the value to the first digit of its standard error."""
-    if math.isnan(value) or not se > 0:
-        return cell_text(value, 3)
-    digits = max(-math.floor(math.log10(se)), 0)
-    return f"{value:.{digits}f}({se * 10**digits:.0f})"
-
-
-def _examples() -> Axis:
-    return Axis("examples", "log", column="examples")
 
 
 def _points(result: ResultData, column: str, label: str, colour: str) -> list[Layer]:
@@ -199,7 +153,7 @@ def _gaps(result: ResultData) -> Panel:
     limits = min(0, table["gap"].min()) - 0.02, 1.6  # with room for the legend
     vacuous = Shade(1, label="vacuous")
     return Panel(
-        _examples(), Axis("gap: test error minus training error", limits=limits), (*layers, vacuous)
+        _EXAMPLES, Axis("gap: test error minus training error", limits=limits), (*layers, vacuous)
     )
 
 
@@ -210,7 +164,7 @@ def _errors(result: ResultData) -> Panel:
         *_points(result, "noise_error", "coin tosses, training", _NOISE),
         Guide("y", 0.5, label="coin tosses, test"),
     )
-    return Panel(_examples(), Axis("error", limits=(-0.02, 0.72)), layers)
+    return Panel(_EXAMPLES, Axis("error", limits=(-0.02, 0.72)), layers)
 
 
 def _dimensions(result: ResultData) -> Panel:
@@ -221,4 +175,26 @@ def _dimensions(result: ResultData) -> Panel:
         layers.append(Guide("y", value, label="pooled over the largest sizes", colour=_NOISE))
     label = "half the examples: every labeling fitted"
     layers.append(Line(sizes, sizes / 2, label=label, colour=GREY, dash=1, width=1))
-    return Panel(_examples(), Axis("effective dimension", "log"), tuple(layers))
+    return Panel(_EXAMPLES, Axis("effective dimension", "log"), tuple(layers))
+
+
+# What `y` may be.
+FIGURES = {
+    "gap": View(
+        _gaps,
+        "Test error minus training error against the number of examples",
+        "The VC bound is drawn at the least dimension that the fits prove. The true bound lies at "
+        "or above it, so that line guarantees nothing. Bars show one standard error.",
+    ),
+    "error": View(
+        _errors,
+        "Training and test error against the number of examples",
+        "The learning curve. On coin tosses the test error is one half.",
+    ),
+    "effective_dimension": View(
+        _dimensions,
+        "The effective dimension against the number of examples",
+        "A learner of finite dimension levels off. There is no point where most coin tosses are "
+        "fitted without a mistake.",
+    ),
+}

@@ -8,7 +8,6 @@ from versionspace.display.figure import (
     DASHES,
     SHADES,
     Axis,
-    Band,
     Figure,
     Guide,
     Histogram,
@@ -57,7 +56,7 @@ def to_pgfplots(figure: Figure) -> str:
 
 def _warnings(figure: Figure) -> Iterator[str]:
     """Warn of what LaTeX cannot hold, and yield the same words for a comment."""
-    maps = [layer for panel in figure.panels for layer in panel.layers if isinstance(layer, Map)]
+    maps = [panel.map for panel in figure.panels if panel.map]
     cells = sum(len(floats(each.x)) * len(floats(each.y)) for each in maps)
     found = []
     if cells > _MOST_CELLS:
@@ -77,7 +76,7 @@ def _colour(colour: str) -> str:
 
 
 def _panel(panel: Panel, index: int, count: int) -> Iterator[str]:
-    cells = next((layer for layer in panel.layers if isinstance(layer, Map)), None)
+    cells = panel.map
     is_beside = cells is None and any(layer.label and layer.in_legend for layer in panel.layers)
     # Room is left for the legend or the colour bar, and for the names of categories.
     width = 0.47 if is_beside or panel.y.names else 0.62
@@ -144,10 +143,6 @@ def _layer(layer: Layer, panel: Panel) -> Iterator[str]:
             style = f"{colour}, only marks, {_mark(layer.marker, fill)}"
             bars = ", error bars/y dir=both, error bars/y explicit" if layer.errors else ""
             yield from _plot(style + bars, panel, layer.x, layer.y, layer.errors)
-        case Band():
-            style = f"fill={_colour(layer.colour)}, draw=none, opacity=0.2, area legend"
-            along, low, high = map(floats, (layer.x, layer.low, layer.high))
-            yield from _plot(style, panel, along + along[::-1], low + high[::-1])
         case Histogram():
             style = f"ybar interval, fill={_colour(layer.colour)}, draw=none, area legend"
             yield from _plot(style, panel, layer.edges, [*layer.counts, 0])

@@ -4,60 +4,30 @@ from __future__ import annotations
 
 import itertools
 import warnings
-from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any, get_args
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
-from versionspace.checks import one_of, quoted
-from versionspace.display import names
 from versionspace.display.figure import (
     MARKERS,
     Axis,
     Figure,
     Layer,
     Line,
-    Map,
     Panel,
     Points,
     Scale,
     cell_edges,
 )
-from versionspace.display.kinds import KINDS, figure_of
-from versionspace.display.plots import STAIRCASE
+from versionspace.display.kinds import figure_of
+from versionspace.display.machine_plots import STAIRCASE
+from versionspace.display.pgfplots import to_pgfplots
+from versionspace.display.plot_options import PGFPLOTS, PlotOptions, plot_format
 from versionspace.errors import InputError, VersionspaceWarning
-from versionspace.files import PathLike, as_path, atomic_path, write_text
+from versionspace.files import PathLike, atomic_path, write_text
 from versionspace.result_data import ResultData, check_result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-PICTURES = ("png", "pdf", "svg")
-PGFPLOTS = ("pgf", "tex")
-
-
-@dataclass(frozen=True)
-class PlotOptions:
-    """The options of `plot`. What can be checked without a result is checked here."""
-
-    y: str | None = None
-    x: str | None = None
-    label: str | None = None
-    color: Any = None
-    xscale: str | None = None
-    yscale: str | None = None
-
-    def __post_init__(self) -> None:
-        for name in ("xscale", "yscale"):
-            if getattr(self, name) is not None:
-                one_of(name, getattr(self, name), get_args(Scale))
-        for name in ("y", "x", "label"):
-            if not isinstance(value := getattr(self, name), str | None):
-                raise InputError(f"`{name}` is {quoted(value)}, not text. Give one string.")
-        if self.color is not None:
-            object.__setattr__(self, "color", _hex(self.color))
-
-    @property
-    def given(self) -> frozenset[str]:
-        return frozenset(name for name, value in asdict(self).items() if value is not None)
 
 
 def plot(
@@ -107,37 +77,26 @@ def plot(
     ['typical student (Gibbs)', 'mine']
     """
     check_result(result)
-    options = PlotOptions(y, x, label, color, xscale, yscale)
+    options = PlotOptions(y=y, x=x, label=label, color=color, xscale=xscale, yscale=yscale)
     from matplotlib.axes import Axes
 
-    from versionspace.display.drawing import column_along, draw, draw_on_new_axes
+    from versionspace.display.drawing import draw_on_new_axes
+    from versionspace.display.overlay import draw_over, shared_column
 
     if ax is None:
         from matplotlib import pyplot
 
-        return draw_on_new_axes(styled_figure(result, options), options.given, pyplot.figure())
+        return draw_on_new_axes(styled_figure(result, options), pyplot.figure())
     if not isinstance(ax, Axes):
         raise InputError(f"`ax` is a {type(ax).__name__}. Pass one Matplotlib Axes.")
     if x is None and y != STAIRCASE:
-        options = replace(options, x=_shared_column(result, column_along(ax), ax.has_data()))
-    draw(styled_figure(result, options), ax, options.given)
+        options = replace(options, x=shared_column(result, ax))
+    draw_over(styled_figure(result, options), ax, options)
     return ax
 
 
-def _shared_column(result: ResultData, along: str | None, has_data: bool) -> str | None:
-    """The column that an overlay takes from the axes, so that points land on their curve."""
-    verb = names.verb_of(result)
-    if not has_data or verb not in KINDS or not KINDS[verb].has_machine:
-        return None
-    if along is None:  # the user drew what is there
-        return "alpha" if result.kind == "simulate" else None
-    keys = names.swept_keys(result)
-    if verb in ("compare", "curve", "simulate"):
-        keys += ["alpha", "dimension"]
-    return along if along in keys else None
-
-
 def styled_figure(result: ResultData, options: PlotOptions) -> Figure:
+    """The result's figure, with the user's label, colour and scales."""
     figure = figure_of(result, options.y, options.x)
     named = {
         layer.label
@@ -180,7 +139,7 @@ def _scaled_axis(panel: Panel, which: str, scale: Any) -> Axis:
     if scale is None or scale == axis.scale or axis.names:
         return axis
     values = [value for layer in panel.layers for value in getattr(layer, which, ())]
-    cells = next((getattr(layer, which) for layer in panel.layers if isinstance(layer, Map)), None)
+    cells = getattr(panel.map, which, None)
     if scale == "log" and (min(cells) <= 0 if cells else not any(value > 0 for value in values)):
         words = f"The {which} axis stays linear: a logarithmic one cannot show its zeros."
         warnings.warn(words, VersionspaceWarning, stacklevel=2)
@@ -192,38 +151,13 @@ def _scaled_axis(panel: Panel, which: str, scale: Any) -> Axis:
     return replace(axis, scale=scale, limits=(None if (low or 0) <= 0 else low, high))
 
 
-def _hex(color: Any) -> str:
-    from matplotlib.colors import to_hex
-
-    try:
-        return to_hex(color).upper()
-    except (TypeError, ValueError):
-        raise InputError(
-            f"`color` is {quoted(color)}, not a colour. Give a name such as black, or #0072B2."
-        ) from None
-
-
-def plot_format(path: PathLike) -> str:
-    ending = as_path(path).suffix.lower().removeprefix(".")
-    if ending not in (*PICTURES, *PGFPLOTS):
-        raise InputError(
-            f"Cannot tell a picture format from {path}. End it in .png, .pdf or .svg, or in .pgf "
-            "or .tex for pgfplots."
-        )
-    return ending
-
-
-def write_plot(result: ResultData, path: PathLike, options: PlotOptions | None = None) -> None:
+def write_plot(result: ResultData, path: PathLike, options: PlotOptions) -> None:
     """Write all panels, in the format of the path's ending."""
-    options = options or PlotOptions()
-    figure = styled_figure(result, options)
-    if plot_format(path) in PGFPLOTS:
-        from versionspace.display.pgfplots import to_pgfplots
-
+    figure, format = styled_figure(result, options), plot_format(path)
+    if format in PGFPLOTS:
         write_text(path, to_pgfplots(figure))
     else:
-        from versionspace.display.drawing import draw_on_new_axes
+        from versionspace.display.drawing import picture
 
-        canvas: Any = draw_on_new_axes(figure, options.given).figure
         with atomic_path(path) as scratch:
-            canvas.savefig(scratch, format=plot_format(path), dpi=200)
+            scratch.write_bytes(picture(figure, format))

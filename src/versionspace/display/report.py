@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import base64
 import html
-import io
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -95,16 +93,10 @@ def _roles(table: TextTable) -> list[str]:
     return list(map(table.role, table.columns))
 
 
-def _source(picture: Figure | bytes) -> str:
+def _source(shown: Figure | bytes) -> str:
     """The picture as the source of an ``img``, where a browser runs nothing that it holds."""
-    if isinstance(picture, bytes):
-        return f"data:image/png;base64,{base64.b64encode(picture).decode()}"
-    from matplotlib import rc_context
+    if isinstance(shown, bytes):
+        return f"data:image/png;base64,{base64.b64encode(shown).decode()}"
+    from versionspace.display.drawing import picture
 
-    from versionspace.display.drawing import draw_on_new_axes
-
-    image = io.BytesIO()
-    with rc_context({"svg.hashsalt": "versionspace"}):  # the same result gives the same page
-        canvas: Any = draw_on_new_axes(picture).figure
-        canvas.savefig(image, format="svg", metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
+    return f"data:image/svg+xml;base64,{base64.b64encode(picture(shown, 'svg')).decode()}"

@@ -1,15 +1,25 @@
 """What the pages share: their frame, the marks on numbers, and what fits on a first screen."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from versionspace.display import names
+from versionspace.display.figure import Figure, Panel
 from versionspace.display.names import Series
-from versionspace.display.page import Alert, Block, Notes, Page, Paragraph, TextTable
+from versionspace.display.page import (
+    Alert,
+    Block,
+    Heading,
+    Notes,
+    Page,
+    Paragraph,
+    Picture,
+    TextTable,
+)
 from versionspace.display.terminal import WIDTH
 from versionspace.display.text import Cells, cell_text, limit_text, with_error
 from versionspace.result_data import ResultData, sentences
@@ -30,11 +40,37 @@ _SEARCH_MARKS = {"lower bound": ">", "upper bound": "<"}
 
 def result_page(result: ResultData, blocks: Iterable[Block], details: bool) -> Page:
     """The blocks under the result's title, summary and warnings, and above its notes."""
-    summary = " ".join(sentences(result, "summary"))
-    opening = [Paragraph(summary, "lead")] if summary else []
-    alerts = map(Alert, notes_at(result, ["warning"]))
     notes = Notes(notes_at(result, ["note", "detail"] if details else ["note"]))
-    return Page(names.title(result), [*opening, *alerts, *blocks, notes])
+    return Page(names.title(result), [*opening_blocks(result), *blocks, notes])
+
+
+def opening_blocks(result: ResultData) -> list[Block]:
+    """The summary and the warnings."""
+    summary = " ".join(sentences(result, "summary"))
+    lead = [Paragraph(summary, "lead")] if summary else []
+    return [*lead, *map(Alert, notes_at(result, ["warning"]))]
+
+
+class View(NamedTuple):
+    """One picture of a verb that takes a table, with its words in the report."""
+
+    panel: Callable[[ResultData], Panel]
+    description: str  # for a reader who cannot see it
+    caption: str
+
+
+def table_report(
+    result: ResultData, opening: Sequence[Block], views: Iterable[View], tables: Sequence[Block]
+) -> list[Block]:
+    """A report on a user's table: its answer and checksum, the pictures, numbers and notes."""
+    answer, *rest = opening
+    name, checksum = result.parameters.get("file"), result.parameters.get("sha256")
+    source = [Paragraph(f"File: {name}. SHA-256: {checksum}", "key")] if checksum else []
+    pictures = [Picture(Figure((v.panel(result),)), v.description, v.caption) for v in views]
+    blocks = [answer, *source, *rest, *pictures, Heading("Figures"), *tables]
+    if notes := notes_at(result, ["note", "detail"]):
+        blocks += [Heading("How the table was read, and notes"), Notes(notes)]
+    return blocks
 
 
 def notes_at(result: ResultData, levels: Sequence[str]) -> list[str]:

@@ -51,10 +51,11 @@ def limit_text(value: Any, side: Literal["upper", "lower"], digits: int) -> str:
 
 def with_error(mean: float, error: float, digits: int = 2) -> str:
     """The mean, as far as that many digits of its standard error: 0.123(45)."""
-    if not (1e-12 < error < 1 and math.isfinite(mean)):
-        return f"{mean:.2f}({error:.2f})" if error >= 1 else cell_text(mean, 4)
-    decimals = digits - 1 - math.floor(math.log10(float(f"{error:.{digits}g}")))
-    return f"{mean:.{decimals}f}({error * 10**decimals:.0f})"
+    if not (1e-12 < error < math.inf and math.isfinite(mean)):
+        return cell_text(mean, digits + 2)
+    decimals = max(digits - 1 - math.floor(math.log10(float(f"{error:.{digits}g}"))), 0)
+    shown = f"{error:.{decimals}f}" if error >= 1 else f"{error * 10**decimals:.0f}"
+    return f"{mean:.{decimals}f}({shown})"
 
 
 def key_texts(values: Sequence[Any], digits: int = 4) -> list[str]:

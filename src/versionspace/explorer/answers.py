@@ -1,7 +1,6 @@
 """What every view shows of a result: its sentences, charts and tables, its files and its code."""
 
 import asyncio
-import io
 import itertools
 from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any, NamedTuple
@@ -14,9 +13,9 @@ from shiny.render.renderer import Renderer
 from versionspace.display.exports import to_csv
 from versionspace.display.page import Alert, Block, Page, Paragraph
 from versionspace.display.report import html_blocks, html_page
-from versionspace.explorer.calls import Shown
 from versionspace.explorer.charts import chart_of
 from versionspace.explorer.jobs import Job
+from versionspace.explorer.tasks import Shown
 from versionspace.explorer.words import as_labels
 
 _DOWNLOADS = {"csv": "Table (CSV)", "png": "Figure (PNG)", "pdf": "Figure (PDF)"}
@@ -123,8 +122,6 @@ def _file(ending: str, shown: Shown, pinned: Sequence[pd.DataFrame]) -> bytes:
         return html_page(shown.result, shown.page).encode()
     if ending == "csv":
         return to_csv(pd.concat([shown.result.table, *pinned])).encode("utf-8-sig")
-    from versionspace.display.drawing import draw_on_new_axes
+    from versionspace.display.drawing import picture
 
-    canvas: Any = draw_on_new_axes(shown.figure).figure
-    canvas.savefig(picture := io.BytesIO(), format=ending, dpi=200)
-    return picture.getvalue()
+    return picture(shown.figure, ending)

@@ -6,9 +6,10 @@ from htmltools import TagList
 from shiny import Inputs, Outputs, Session, module, reactive
 
 from versionspace.explorer.answers import Screen, answer_server, answer_ui, details_ui, screen_of
-from versionspace.explorer.calls import Call, answer
+from versionspace.explorer.calls import Call
 from versionspace.explorer.controls import Form, Settings, State, beside_controls, show_controls
 from versionspace.explorer.jobs import Jobs
+from versionspace.explorer.tasks import answer
 from versionspace.explorer.words import VALUES
 from versionspace.options import options_of
 from versionspace.verbs.bound import BoundRequest

@@ -1,12 +1,8 @@
-"""One call of a public verb, as a command and as Python, and what a worker makes of it."""
+"""One call of a public verb: its result, and the same as a command and as Python."""
 
 import io
-import math
-import re
 import shlex
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,18 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import versionspace as vs
-from versionspace import progress
-from versionspace.display import kinds, names
-from versionspace.display.figure import Figure
-from versionspace.display.page import Alert, Block, Notes, Page, Picture, TextTable
-from versionspace.display.text import cell_text
-from versionspace.number_lists import real_list
-from versionspace.options import options_of
-from versionspace.tables.options import ReadingOptions
-
-AFTER_READING = {"label", "groups_from", "below_limit"}  # the verb takes these itself
-_SIMULATION_STEPS = 6
-_MOST_CLASSES = 20
+from versionspace.text import as_flag
 
 
 class Upload(NamedTuple):
@@ -62,123 +47,36 @@ class Call:
 
     def command(self) -> str:
         words = ["versionspace", self.verb.replace("_", "-")]
-        files = {name: re.sub("^-", "./-", each.name) for name, each in self.files.items()}
         sweeps = {"sweep": [f"{name}={values}" for name, values in self.over.items()]}
-        for name, value in {**files, **self.options, **sweeps}.items():
-            flag = [] if name == "source" else [f"--{name.replace('_', '-')}"]
+        for name, file in self.files.items():
+            path = f"./{file.name}" if file.name.startswith("-") else file.name
+            words += [path] if name == "source" else [as_flag(name), path]
+        for name, value in {**self.options, **sweeps}.items():
             for item in value if isinstance(value, list) else [value]:
-                switch = [f"--{'no-' * (not item)}{name.replace('_', '-')}"]
-                words += switch if isinstance(item, bool) else [*flag, str(item)]
+                is_switch = isinstance(item, bool)
+                words += [as_flag(name, item)] if is_switch else [as_flag(name), str(item)]
         return shlex.join(words)
 
     def python(self) -> str:
-        def written(function: str, *first: str, **options: Any) -> str:
-            arguments = [*first, *(f"{name}={value!r}" for name, value in options.items())]
-            return f"vs.{function}({', '.join(arguments)})"
-
-        (reading, own), files = self._split(), {k: v.name for k, v in self.files.items()}
-        code = written(self.verb, *[written("read_table", **files, **reading)] * bool(files), **own)
+        reading, own = self._split()
         if self.over:
-            code = written("sweep", f"vs.{self.verb}", over=self.over, **own)
+            code = _written("sweep", f"vs.{self.verb}", over=self.over, **own)
+        elif self.files:
+            names = {name: file.name for name, file in self.files.items()}
+            code = _written(self.verb, _written("read_table", **names, **reading), **own)
+        else:
+            code = _written(self.verb, **own)
         return f"import versionspace as vs\n\nresult = {code}"
 
     def _split(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The options of `read_table`, and those of the verb."""
-        read = options_of(ReadingOptions).keys() - AFTER_READING if self.files else set()
-        reading = {k: v for k, v in self.options.items() if k in read or k == "label"}
-        return reading, {k: v for k, v in self.options.items() if k not in read}
+        if not self.files:
+            return {}, dict(self.options)
+        from versionspace.verbs.table_request import split_options  # a curve need not wait for it
+
+        return split_options(self.options)
 
 
-@dataclass(frozen=True)
-class Shown:
-    """A call's figure and, a moment later, its page."""
-
-    call: Call
-    result: vs.Result
-    figure: Figure
-    page: Page | None = None
-    captions: Sequence[str] = ()  # of the panels
-
-
-def sketch(call: Call) -> Iterator[Shown]:
-    """The figure alone."""
-    result = call.result()
-    yield Shown(call, result, kinds.figure_of(result))
-
-
-def answer(call: Call) -> Iterator[Shown]:
-    yield (shown := next(sketch(call)))
-    yield replace(shown, page=_page(shown.result))
-
-
-def report(call: Call) -> Iterator[Shown]:
-    """What a verb found in a table, with all the figures of its report."""
-    page = kinds.report_of(result := call.result())
-    pictures: list[Any] = [block for block in page.blocks if isinstance(block, Picture)]
-    panels = tuple(each.figure.panels[-1] for each in pictures)
-    yield Shown(call, result, Figure(panels, page.title), page, [p.caption for p in pictures])
-
-
-def simulation(call: Call) -> Iterator[Shown]:
-    """The comparison with ever more of its simulated points. A store keeps those that are done."""
-    [(along, span)] = call.over.items() or [("alpha", call.options["simulated_alpha"])]
-    places = real_list(along, span, -math.inf, math.inf)
-    ends = {math.ceil(len(places) * (k + 1) / _SIMULATION_STEPS) for k in range(_SIMULATION_STEPS)}
-    with progress.task("simulated points", len(ends)):
-        theory = call.over and call.having(dimension=None, trials=None).result().table
-        for end in sorted(ends):
-            done = span if end == len(places) else ",".join(f"{x:.12g}" for x in places[:end])
-            swept = replace(call, over={along: done})
-            step = swept if call.over else call.having(simulated_alpha=done)
-            result = step.having(store=Path(tempfile.gettempdir(), "trials.sqlite")).result()
-            if isinstance(theory, pd.DataFrame):  # the curves go on past the points
-                ahead = theory[theory[along] > places[end - 1] + 1e-9]
-                result = replace(result, table=pd.concat([result.table, ahead], ignore_index=True))
-            progress.advance()
-            yield Shown(step, result, kinds.figure_of(result, x=along), _page(result))
-
-
-def _page(result: vs.Result) -> Page:
-    """All the bounds; or a first screen, whose sentences name each student as the legend does."""
-    if names.verb_of(result) != "compare":
-        return kinds.page_of(result, details=result.kind != "profile")
-    page: Any = kinds.page_of(result)
-    words = {name: f"the {each.words}" for name, each in names.series_of(result).items()}
-    text = re.sub(r"(?<=for )[\w-]+", lambda name: words.get(name[0], name[0]), page.blocks[0].text)
-    if result.kind == "compare" and len(jumps := result.details["jumps"].dropna()):
-        places = zip(jumps["alpha"], jumps["series"].map(words), strict=True)
-        text += f" Jumps come at alpha = {'; '.join(f'{a:.4g} for {who}' for a, who in places)}."
-    return Page(page.title, [replace(page.blocks[0], text=text), *page.blocks[1:]])
-
-
-class Preview(NamedTuple):
-    """A first look at a table. ``call`` reads it so."""
-
-    call: Call
-    is_transposed: bool
-    columns: list[str]
-    classes: dict[str, list[str]]  # of each column that could be a label, the likeliest first
-    blocks: list[Block]
-
-
-def preview(call: Call) -> Iterator[Preview]:
-    """With no label yet to go by, the table is turned if only then a column has classes."""
-    found = _preview(call)
-    if not found.classes and "transpose" not in call.options:
-        with suppress(vs.InputError):
-            turned = _preview(call.having(transpose=True))
-            found = turned if turned.classes else found
-    yield found
-
-
-def _preview(call: Call) -> Preview:
-    table = call.table()
-    counts, roles, notes = table.nunique(), table.attrs["roles"], table.attrs["notes"]
-    few = [*counts.index[counts.between(2, min(_MOST_CLASSES, len(table) // 2))]]
-    few.sort(key=lambda name: (name not in roles, table[name].dtype == "float64", counts[name]))
-    classes = {name: [cell_text(v, 15) for v in table[name].dropna().unique()] for name in few}
-    corner = {str(name): [*map(cell_text, cells)] for name, cells in table.iloc[:5, :12].items()}
-    alerts = [Alert(text) for text, level in notes if level == "warning"]
-    others = Notes([text for text, level in notes if level != "warning"])
-    blocks: list[Block] = [TextTable(corner), *alerts, others]
-    return Preview(call, table.index.name == "column", [*table.columns], classes, blocks)
+def _written(function: str, *first: str, **options: Any) -> str:
+    arguments = [*first, *(f"{name}={value!r}" for name, value in options.items())]
+    return f"vs.{function}({', '.join(arguments)})"

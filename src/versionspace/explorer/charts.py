@@ -58,10 +58,6 @@ def _traces(layer: Layer) -> Iterator[Json]:
             errors = {"array": _finite(layer.errors), "color": layer.colour, "width": 3}
             look = {"mode": "markers", "marker": marker, "error_y": errors}
             yield common | _places(layer.x or [math.nan], layer.y or [math.nan]) | look
-        case layers.Band():
-            outline = _places([*layer.x, *[*layer.x][::-1]], [*layer.low, *[*layer.high][::-1]])
-            fill = {"fill": "toself", "fillcolor": layer.colour, "opacity": 0.2, "mode": "none"}
-            yield unlisted | outline | fill | {"showlegend": common["showlegend"]}
         case layers.Histogram():
             edges = [*layer.edges]
             widths = [right - left for left, right in itertools.pairwise(edges)]

@@ -167,6 +167,7 @@ class CurveForm(Form):
                 "alpha_to", replace(_ALPHA, usual=(1, 1e4)), 100, help=_ALPHA.meaning
             )
             scale = ":log" if self.choice("xscale", ["log", "linear"]) == "log" else ""
+            self._span = min(first, last), max(first, last), scale
             return f"{text_of(first)}:{text_of(last)}:40{scale}", {}
         declared = self.numbers[along]
         low, high = declared.usual or (declared.low, declared.high)
@@ -185,10 +186,9 @@ class CurveForm(Form):
         if call.over:
             return call
         # A few places, short of the large alphas at which a trial takes long.
-        first, last, _, *scale = call.options["alpha"].split(":")
-        low, high = sorted((float(first), float(last)))
+        low, high, scale = self._span
         high = min(high, max(10.0, 4 * low))
-        span = ":".join([f"{max(low, min(high / 20, 0.5))}:{high}:6", *scale])
+        span = f"{max(low, min(high / 20, 0.5))}:{high}:6{scale}"
         places = dict.fromkeys(f"{place:.2g}" for place in real_list("alpha", span, 0, 1e6))
         return call.having(simulated_alpha=",".join(places))
 

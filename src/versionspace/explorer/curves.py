@@ -9,7 +9,7 @@ from htmltools import Tag, TagList, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
 from versionspace.display.figure import GREY, Figure, Layer, Line, Panel
-from versionspace.explorer import answers, calls
+from versionspace.explorer import answers, tasks
 from versionspace.explorer.answers import Screen, answer_ui, button, details_ui, screen_of
 from versionspace.explorer.controls import State, beside_controls, settings_from, show_controls
 from versionspace.explorer.curve_form import CurveForm
@@ -19,6 +19,7 @@ from versionspace.explorer.words import label_of
 
 _PIN_DASHES = (0, 1, 3)
 _SERIES = ("machine", "student", "series")  # the options that choose the curves
+_ERRORS = ("error", "test_error")  # which may share a panel
 _FOLDED = {"problem": "Problem", "students": "Curves", "axes": "Axes", "size": "Simulation"}
 
 
@@ -45,14 +46,14 @@ def server(input: Inputs, output: Outputs, session: Session, state: State, jobs:
         asked, worker = form(), jobs.slow if form().quick else jobs.quick
         if asked.faults:
             return Screen(fault=asked.faults[0])
-        found = screen_of(follow("whole", calls.answer, asked.call, worker))
+        found = screen_of(follow("whole", tasks.answer, asked.call, worker))
         if job := jobs.started().get(repr(asked.simulation)):
             return Screen(job.found() or found.shown, job.fault() or found.fault, found.is_waiting)
         series = repr([asked.call.over, *map(asked.call.options.get, _SERIES)])
         if found.shown:
             latest[series] = found.shown.figure
         elif asked.quick and not found.fault:
-            early = follow("quick", calls.sketch, asked.quick, jobs.quick).found()
+            early = follow("quick", tasks.sketch, asked.quick, jobs.quick).found()
             if early and series in latest:
                 early = replace(early, figure=_with_late_curves(early.figure, latest[series]))
             return found._replace(shown=early)
@@ -64,7 +65,7 @@ def server(input: Inputs, output: Outputs, session: Session, state: State, jobs:
             return found
         panels, tables = found.shown.figure.panels, []
         for old, dash in zip(pinned(), _PIN_DASHES, strict=False):
-            pin = follow(f"pin{dash}", calls.answer, old.call, jobs.slow).found()
+            pin = follow(f"pin{dash}", tasks.answer, old.call, jobs.slow).found()
             if pin and pin.figure.panels[0].x.label == panels[0].x.label:
                 tables.append(pin.result.table.assign(pinned=(words := _difference(old, form()))))
                 panels = tuple(_with_pin(each, pin.figure, words, dash) for each in panels)
@@ -115,7 +116,7 @@ def server(input: Inputs, output: Outputs, session: Session, state: State, jobs:
         if (call := form().simulation) is None:
             ui.notification_show("Infinitely many hidden units cannot be simulated.")
         elif not form().faults:
-            jobs.start(calls.simulation, call)
+            jobs.start(tasks.simulation, call)
 
     @reactive.effect
     @reactive.event(input.clicked)
@@ -124,7 +125,7 @@ def server(input: Inputs, output: Outputs, session: Session, state: State, jobs:
         ui.modal_show(ui.modal(*parts, title="At this point", size="l", easy_close=True))
 
     def point() -> Screen:
-        return screen_of(follow("point", calls.answer, form().at(input.clicked()), jobs.slow))
+        return screen_of(follow("point", tasks.answer, form().at(input.clicked()), jobs.slow))
 
     show_controls(input, form, state)
     answers.answer_server("answer", screen)
@@ -145,8 +146,8 @@ def _difference(old: CurveForm, new: CurveForm) -> str:
 def _with_pin(panel: Panel, pin: Figure, words: str, dash: int) -> Panel:
     """The panel over the pinned curves that differ from its own, with axes that hold both."""
     own = {each.label: each for each in panel.layers if isinstance(each, Line)}
-    column = panel.y.column.removeprefix("test_")
-    for old in (p for p in pin.panels if p.y.column.removeprefix("test_") == column):
+    columns = _ERRORS if panel.y.column in _ERRORS else (panel.y.column,)
+    for old in (each for each in pin.panels if each.y.column in columns):
         look: dict[str, Any] = {"dash": dash, "is_faint": True}
         hidden: Any = look | {"in_legend": False, "caveat": "pinned"}
         layers = [

@@ -12,9 +12,9 @@ from htmltools import Tag, TagList, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
 from versionspace.auditing.learners import MODELS
-from versionspace.explorer import answers, calls, controls
+from versionspace.explorer import answers, controls, tasks
 from versionspace.explorer.answers import Screen, button
-from versionspace.explorer.calls import AFTER_READING, Call, Upload
+from versionspace.explorer.calls import Call, Upload
 from versionspace.explorer.controls import Form, Settings, State, place
 from versionspace.explorer.jobs import Job, Jobs
 from versionspace.options import OptionField, options_of
@@ -28,6 +28,7 @@ _BOXES = {"source": "Table", "labels": "Sample sheet, if the labels are in a sec
 _FOLDED = {"columns": "What the columns are", "fitting": "Fitting", "reading": "Reading the file"}
 _COLUMN, _COLUMNS = ("groups", "batch", "predictions", "scores"), ("ignore", "categorical", "keep")
 _OWN = {"labels", "transpose", "model", "classes", "positive", "workers", *_COLUMN, *_COLUMNS}
+_AFTER_READING = {"label", "groups_from", "below_limit"}  # no preview needs these
 _PRIVACY = "Nothing leaves this machine, and the explorer deletes its copy when it ends."
 
 
@@ -38,11 +39,11 @@ class TableForm(Form):
         super().__init__(settings)
         self.files = {n: _UPLOADS[key] for n in _BOXES if (key := str(settings.get(n))) in _UPLOADS}
         self.call: Call | None = None
-        self.preview: calls.Preview | None = None
+        self.preview: tasks.Preview | None = None
         model = self.choice("model", {name: each.name for name, each in MODELS.items()})
         if "source" not in self.files:
             return
-        reading = self._options("reading", options_of(ReadingOptions), AFTER_READING)
+        reading = self._options("reading", options_of(ReadingOptions), _AFTER_READING)
         reading["transpose"] = {"yes": True, "no": False}.get(str(settings.get("transpose")))
         job = read(Call("read_table", reading, files=self.files))
         self.preview, self.place = None if self.faults else job.found(), "layout"
@@ -60,7 +61,7 @@ class TableForm(Form):
         self.place, rest = place, (v for k, v in declared.items() if k not in done | _OWN)
         return {each.name: self.option(each) for each in rest if not each.option.is_python_only}
 
-    def _columns(self, found: calls.Preview, declared: dict[str, OptionField]) -> dict[str, Any]:
+    def _columns(self, found: tasks.Preview, declared: dict[str, OptionField]) -> dict[str, Any]:
         names = {name: name for name in ("", *found.classes, *found.columns)}
         self.place, chosen = "run", dict[str, Any]()
         if "label_from" not in found.call.options:
@@ -91,6 +92,7 @@ def view(purpose: str, action: str) -> TagList:
     main = [
         tags.p(purpose, class_="purpose"),
         tags.div(*map(box, _BOXES, _BOXES.values()), class_="drops"),
+        ui.output_ui("reading_fault"),
         tags.div(place("run"), start, class_="run"),
         answers.answer_ui("answer"),
         tags.div(place("layout"), ui.output_ui("preview"), class_="preview"),
@@ -103,7 +105,7 @@ def server(input: Inputs, output: Outputs, session: Session, state: State, jobs:
     verb = str(session.ns)  # the module's id
 
     def read(call: Call) -> Job:
-        return jobs.follow(session, verb, calls.preview, call, jobs.reader)
+        return jobs.follow(session, verb, tasks.preview, call, jobs.reader)
 
     form = reactive.calc(lambda: TableForm(verb, state(), read))
 
@@ -139,16 +141,16 @@ def server(input: Inputs, output: Outputs, session: Session, state: State, jobs:
     @reactive.event(input.start)
     def _() -> None:
         if (call := form().call) and not form().faults:
-            jobs.start(calls.report, call)
+            jobs.start(tasks.report, call)
 
     def named(name: str, *more: Tag) -> TagList | None:
-        """The file in that box, and why it cannot be read."""
-        if (file := form().files.get(name)) is None:
-            return None
-        fault = "" if form().call else "".join(form().faults[:1])
-        blamed = "labels" if "labels" in form().files and "sample sheet" in fault else "source"
-        said = answers.fault_box(fault) if name == blamed else None
-        return TagList(tags.b(file.name), button("files", name, "Remove"), *more, said)
+        """The file in that box, with its buttons."""
+        file = form().files.get(name)
+        return file and TagList(tags.b(file.name), button("files", name, "Remove"), *more)
+
+    @render.ui
+    def reading_fault() -> Tag | None:
+        return answers.fault_box(form().faults[0]) if form().faults and not form().call else None
 
     @render.ui
     def source_file() -> TagList:

@@ -12,8 +12,8 @@ from versionspace import progress
 from versionspace.answer import Answer
 from versionspace.display.drawing import draw_on_new_axes
 from versionspace.display.exports import to_csv
-from versionspace.display.pages import reproduce_report
 from versionspace.display.report import html_page
+from versionspace.display.reproduce import report as reproduce_report
 from versionspace.errors import InputError
 from versionspace.files import OutputFolder, PathLike, as_path
 from versionspace.notes import Note

@@ -41,7 +41,8 @@ def save(result: Result, path: PathLike, *, format: str | None = None, **options
     format = one_of("format", format or _format_of(path), [*ENDINGS.values(), "wide"])
     if format == "pgfplots":
         from versionspace.display.pgfplots import to_pgfplots
-        from versionspace.display.plot import PlotOptions, styled_figure
+        from versionspace.display.plot import styled_figure
+        from versionspace.display.plot_options import PlotOptions
 
         write_text(path, to_pgfplots(styled_figure(result, PlotOptions(**options))))
     elif options:

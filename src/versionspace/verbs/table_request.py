@@ -1,6 +1,6 @@
 """The options that `audit` and `measure` share: a user's table, and a learner for it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Any, Literal
 
@@ -13,10 +13,10 @@ from versionspace.auditing.study import Study, learner_for
 from versionspace.checks import unused
 from versionspace.errors import ConvergenceError, InputError
 from versionspace.model.values import Number
-from versionspace.options import Choice, Option, Switch, Text
+from versionspace.options import Choice, Option, Switch, Text, options_of
 from versionspace.parallel.jobs import WorkersLost
 from versionspace.result import Result
-from versionspace.tables.options import Columns, TableOptions
+from versionspace.tables.options import Columns, ReadingOptions, TableOptions
 from versionspace.verbs.request import WORKERS, Delta, OnFailureOption, Seed, VerbRequest
 
 COLUMN = Text("COLUMN")
@@ -185,3 +185,13 @@ class TableRequest(TableOptions, VerbRequest):
         if option in columns or given is None:
             return columns.get(option)
         return given if pd.api.types.is_scalar(given) else "given for each row"
+
+
+def split_options(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Of the options for a file and a verb: those for `read_table`, and those for the verb."""
+    after_reading = {"groups_from", "below_limit"}  # these depend on the verb's own options
+    read = options_of(ReadingOptions).keys() - after_reading
+    for_reader = {name: value for name, value in given.items() if name in read}
+    if "label_from" not in given:
+        read.remove("label")  # both need it
+    return for_reader, {name: value for name, value in given.items() if name not in read}

@@ -75,11 +75,11 @@ function logTicks([low, high]) {
 }
 
 // In HTML, where a long label wraps and a screen reader finds it.
-function legendEntry({ name, line, marker, fillcolor, opacity }) {
+function legendEntry({ name, line, marker, opacity }) {
   const glyph = (GLYPHS[marker?.symbol?.replace("-open", "")] ?? "■").at(marker?.symbol?.endsWith("-open") ? -1 : 0);
   const sample = line
     ? `<path d="M0 8h44" stroke="${line.color}" stroke-width="${line.width}" stroke-dasharray="${line.dash.replace("solid", "none")}"/>`
-    : `<text x="15" y="13" fill="${fillcolor ?? marker.color}">${glyph}</text>`;
+    : `<text x="15" y="13" fill="${marker.color}">${glyph}</text>`;
   const text = new DOMParser().parseFromString(name, "text/html").body.textContent; // it was escaped for Plotly
   return $(`<li><svg width="44" height="16" opacity="${opacity ?? 1}" aria-hidden="true">${sample}</svg></li>`).append(new Text(text))[0];
 }

@@ -9,7 +9,7 @@ import pandas as pd
 
 from versionspace.checks import one_of
 from versionspace.display import names
-from versionspace.display.curves import CurveLayout, map_layers, with_keys_last
+from versionspace.display.curves import CurveLayout, with_keys_last
 from versionspace.display.figure import (
     COLOURS,
     GREY,
@@ -25,10 +25,10 @@ from versionspace.display.figure import (
     scale_for,
     scale_of_grid,
 )
+from versionspace.display.maps import map_layers
 from versionspace.display.names import Series
 from versionspace.display.text import differ, groups
 from versionspace.errors import InputError
-from versionspace.model.machines import MACHINES, IsingPerceptron, SphericalPerceptron
 from versionspace.result_data import ALONG, KEY_COLUMNS, Columns, ResultData, column_types
 
 STAIRCASE = "order_parameter_function"
@@ -93,20 +93,7 @@ def figure(result: ResultData, y: str | None, x: str | None) -> Figure:
                 f"This result has no numbers in {column!r}. Choose another `{option}`."
             )
 
-    name_column = names.name_column(result)
-    rows = _drawn_rows(table.assign(name=table[name_column] if name_column else ""), verb, y)
-    series = {name: every[name] for name in rows["name"].unique()}
-    column = _value_column(result, series, y)
-    quantities = dict.fromkeys(series, column)
-    if verb == "compare":
-        rows, error = names.comparable_rows(result, rows, tested=y == "test_error")
-        quantities = {n: error if s.quantity == "error" else s.quantity for n, s in series.items()}
-    rows = rows.assign(
-        value=rows[column].astype(float), value_se=rows.get(f"{column}_se", math.nan)
-    )
-    if "dimension" not in rows:
-        rows = rows.assign(dimension=math.nan)
-
+    rows, series, column = _rows_to_draw(result, every, y)
     keys = [*names.swept_keys(result), *_own_keys(verb)]
     varying = [key for key in keys if rows[key].nunique() > 1]
     # A swept selection is text, and so only tells curves apart.
@@ -116,15 +103,33 @@ def figure(result: ResultData, y: str | None, x: str | None) -> Figure:
             "A plot needs a number for its axis. Give a `sweep` over one, such as keep."
         )
     if x is None and {*varying} <= {*counts} and _is_map(result, {k: counts[k] for k in varying}):
-        return Figure(tuple(_maps(result, rows, series, varying, quantities)), _title(result))
+        return Figure(tuple(_maps(result, rows, series, varying)), _title(result))
     along = x if x in (*keys, "dimension") else _axis_key(result, counts)
     if x is None and along == "alpha" and "examples" in result.parameters:
         x = "examples"
-    family = [key for key in varying if key != along]
-    curves = CurveLayout(
-        result, series, str(along), x or str(along), family, _jumps(result, column, quantities)
+    family, jumps = [key for key in varying if key != along], _jumps(result, rows, column)
+    curves = CurveLayout(result, series, str(along), x or str(along), family, jumps)
+    return Figure(tuple(_panels(curves, rows)), _title(result))
+
+
+def _rows_to_draw(
+    result: ResultData, every: Mapping[str, Series], y: str | None
+) -> tuple[pd.DataFrame, dict[str, Series], str]:
+    """The rows as `curves` takes them, their series, and the column that gave their values."""
+    verb, table, name_column = names.verb_of(result), result.table, names.name_column(result)
+    rows = _chosen_rows(table.assign(name=table[name_column] if name_column else ""), verb, y)
+    series = {name: every[name] for name in rows["name"].unique()}
+    column = _value_column(result, series, y)
+    if verb == "compare":
+        rows, error = names.comparable_rows(result, rows, tested=y == "test_error")
+        quantities = rows["name"].map(lambda name: series[name].quantity).replace("error", error)
+    rows = rows.assign(
+        value=rows[column].astype(float),
+        value_se=rows.get(f"{column}_se", math.nan),
+        dimension=rows.get("dimension", math.nan),
+        quantity=quantities if verb == "compare" else column,
     )
-    return Figure(tuple(_panels(curves, rows, quantities)), _title(result))
+    return rows, series, column
 
 
 def _title(result: ResultData) -> str:
@@ -138,7 +143,7 @@ def _title(result: ResultData) -> str:
     return ", ".join(words)
 
 
-def _drawn_rows(rows: pd.DataFrame, verb: str, y: str | None) -> pd.DataFrame:
+def _chosen_rows(rows: pd.DataFrame, verb: str, y: str | None) -> pd.DataFrame:
     """The rows of the names asked for. Of landmarks, by default a few that the sweep moves."""
     if verb in _BY_NAME and (asked := _asked_names(y)):
         return rows[rows["name"].isin(asked)]
@@ -158,12 +163,8 @@ def _value_column(result: ResultData, series: Mapping[str, Series], y: str | Non
     if y is not None:
         return y
     if verb == "profile":
-        return "train_error" if _has_machine(result, SphericalPerceptron) else "entropy"
+        return "train_error" if result.parameters["machine"] == "spherical" else "entropy"
     return "gap" if all(each.quantity == "gap" for each in series.values()) else "error"
-
-
-def _has_machine(result: ResultData, kind: type) -> bool:
-    return MACHINES[result.parameters["machine"]] is kind
 
 
 def _axis_key(result: ResultData, counts: Mapping[str, int]) -> str:
@@ -185,12 +186,14 @@ def _is_map(result: ResultData, counts: Mapping[str, int]) -> bool:
     return fewer > _FEW or is_square
 
 
-def _jumps(result: ResultData, column: str, quantities: Mapping[str, str]) -> pd.DataFrame | None:
+def _jumps(result: ResultData, rows: pd.DataFrame, column: str) -> pd.DataFrame | None:
     """The jumps, with the values on both sides where those are of the quantity drawn."""
     if (jumps := result.details.get("jumps")) is None:
         return None
     jumps = jumps.assign(name=jumps[names.name_column(result)])
-    is_other = jumps["name"].map(quantities).eq("test_error") & (column == "value")
+    is_other = jumps["name"].isin(rows["name"][rows["quantity"] == "test_error"]) & (
+        column == "value"
+    )
     sides = {side: jumps.get(f"{column}_{side}", math.nan) for side in ("before", "after")}
     jumps = jumps.assign(**sides)
     jumps.loc[is_other, list(sides)] = math.nan
@@ -207,7 +210,8 @@ def _axis(result: ResultData, rows: pd.DataFrame, column: str) -> Axis:
     return Axis(words, scale_of_grid(rows[column]), is_whole=is_whole, column=column)
 
 
-def _value_words(result: ResultData, rows: pd.DataFrame, quantity: str) -> str:
+def _value_words(result: ResultData, rows: pd.DataFrame) -> str:
+    quantity = rows["quantity"].iloc[0]
     if quantity == "error" and "test_error" in rows and differ(rows["value"], rows["test_error"]):
         return "error against the clean label"
     if names.verb_of(result) != "landmarks":
@@ -220,12 +224,10 @@ def _fixed_alpha(on_axes: Sequence[str], rows: pd.DataFrame) -> str:
     return names.setting_words("alpha", rows["alpha"].iloc[0]) if is_fixed else ""
 
 
-def _panels(
-    curves: CurveLayout, rows: pd.DataFrame, quantities: Mapping[str, str]
-) -> Iterator[Panel]:
+def _panels(curves: CurveLayout, rows: pd.DataFrame) -> Iterator[Panel]:
     """A panel of curves for each quantity that has numbers."""
-    result, verb = curves.result, names.verb_of(curves.result)
-    filled = {quantities[name] for name in rows["name"][rows["value"].abs() < math.inf].unique()}
+    result = curves.result
+    filled = {*rows["quantity"][rows["value"].abs() < math.inf]}
     x = _axis(result, rows, curves.x)
     fixed = _fixed_alpha([curves.along], rows)
     if fixed and result.kind != "sweep":  # there it may be laid over another alpha
@@ -237,25 +239,30 @@ def _panels(
     if not filled:
         yield Panel(x, Axis(""), message=_NO_NUMBER)
     for quantity in sorted(filled, key=lambda name: (name != "gap", name == "kept_error")):
-        own = rows[rows["name"].map(quantities) == quantity]
-        layers = curves.layers(own, quantity)
-        is_vacuous = verb == "compare" and bool(own["vacuous"].any())
-        values = own["value"].clip(upper=_HIGHEST_SHOWN["log"]) if is_vacuous else own["value"]
-        least_range = 1 if curves.x == "examples" else 8  # a scaling law is always log-log
-        scale: Scale = scale_for(values, least_range) if x.scale == "log" else "linear"
-        y = Axis(_value_words(result, own, quantity), scale, column=quantity)
-        if is_vacuous:
-            bottom = 0.75 * min(values.min(), 1) if scale == "log" else -0.03
-            y = replace(y, limits=(bottom, _HIGHEST_SHOWN[scale]))
-            layers.append(Shade(1, label="vacuous"))
-        if verb == "profile" and quantity == "entropy":
-            if own["beta"].isna().all():  # the row's method is that of its training error
-                layers = [replace(layer, caveat="RS") for layer in layers]
-            if _has_machine(result, IsingPerceptron):
-                layers = _faint_below_zero(layers)
-        if quantity == "separable_share" and "cover_probability" in own and curves.x == "alpha":
-            layers += _cover_lines(own)
-        yield Panel(x, y, with_keys_last(layers), fixed)
+        yield _panel(curves, rows[rows["quantity"] == quantity], x, fixed)
+
+
+def _panel(curves: CurveLayout, rows: pd.DataFrame, x: Axis, title: str) -> Panel:
+    """The curves of one quantity, with the marks that help to read it."""
+    result, verb, quantity = curves.result, names.verb_of(curves.result), rows["quantity"].iloc[0]
+    layers = curves.layers(rows, quantity)
+    is_vacuous = verb == "compare" and bool(rows["vacuous"].any())
+    values = rows["value"].clip(upper=_HIGHEST_SHOWN["log"]) if is_vacuous else rows["value"]
+    least_range = 1 if curves.x == "examples" else 8  # a scaling law is always log-log
+    scale: Scale = scale_for(values, least_range) if x.scale == "log" else "linear"
+    y = Axis(_value_words(result, rows), scale, column=quantity)
+    if is_vacuous:
+        bottom = 0.75 * min(values.min(), 1) if scale == "log" else -0.03
+        y = replace(y, limits=(bottom, _HIGHEST_SHOWN[scale]))
+        layers.append(Shade(1, label="vacuous"))
+    if verb == "profile" and quantity == "entropy":
+        if rows["beta"].isna().all():  # the row's method is that of its training error
+            layers = [replace(layer, caveat="RS") for layer in layers]
+        if result.parameters["machine"] == "ising":
+            layers = _faint_below_zero(layers)
+    if quantity == "separable_share" and "cover_probability" in rows and curves.x == "alpha":
+        layers += _cover_lines(rows)
+    return Panel(x, y, with_keys_last(layers), title)
 
 
 def _cover_lines(rows: pd.DataFrame) -> Iterator[Line]:
@@ -291,11 +298,7 @@ def _faint_below_zero(layers: list[Layer]) -> list[Layer]:
 
 
 def _maps(
-    result: ResultData,
-    rows: pd.DataFrame,
-    series: Mapping[str, Series],
-    keys: list[str],
-    quantities: Mapping[str, str],
+    result: ResultData, rows: pd.DataFrame, series: Mapping[str, Series], keys: list[str]
 ) -> Iterator[Panel]:
     """A panel for each student, and for the bounds only if there is no student."""
     axes = []
@@ -315,7 +318,7 @@ def _maps(
         else:
             own = own[own["dimension"] == own["dimension"].max()]
             words.append(names.setting_words("dimension", own["dimension"].iloc[0]))
-        label = _value_words(result, own, quantities[name])
+        label = _value_words(result, own)
         title = ", ".join(filter(None, [*words, _fixed_alpha(keys, own)]))
         layers = map_layers(result, own, axes[0], axes[1], label)
         yield Panel(axes[0], axes[1], tuple(layers), title)
