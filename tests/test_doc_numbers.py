@@ -114,6 +114,7 @@ PASSAGES = [
         "| #; a second step gives # |",
         named(vs.ParityMachine(2), "capacity-1rsb", "capacity"),
     ),
+    ("trees", "from # to # at $K=3$", named(vs.CommitteeMachine(3), "capacity-1rsb", "capacity")),
     ("papers", "4.95 | # and", named(PARITY, "transition")),
 ]
 

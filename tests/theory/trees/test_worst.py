@@ -5,16 +5,17 @@ import math
 import numpy as np
 import pytest
 from scipy import special
+from scipy.stats import qmc
 
 import versionspace as vs
-from versionspace.theory.trees.worst import students
+from versionspace.theory.trees.worst import families, students
 from versionspace.theory.trees.worst.ansatz import TreeAnsatz
 from versionspace.theory.trees.worst.committee import (
     LargeCommittee,
     SmallCommittee,
     committee_network,
 )
-from versionspace.theory.trees.worst.consistent import ONE_STEP
+from versionspace.theory.trees.worst.consistent import ONE_STEP, worst_consistent
 from versionspace.theory.trees.worst.examples import FINE, ParityNetwork
 from versionspace.theory.trees.worst.saddle import FORBIDDEN, Objective
 
@@ -170,6 +171,68 @@ def test_a_sample_of_three_units_agrees_with_the_product_rule(y, tau):
         for network in (SmallCommittee(), LargeCommittee(3))
     )
     assert sampled == pytest.approx(exact, rel=3e-3)
+
+
+def two_step_energy(network, ansatz):
+    shared = network.quadrature(ansatz.of_families(), FINE._replace(sampled_rows=2048))
+    return families.nested_energy(network, ansatz, shared, FINE._replace(step=0.3))(ansatz)
+
+
+@pytest.mark.parametrize("network", [SmallCommittee(), LargeCommittee(5)])
+def test_a_committee_s_two_steps_cost_what_their_definition_says(network):
+    """Three nested samples. A mild ansatz keeps the inner ones small."""
+    ansatz = TreeAnsatz(0.25, 3.0, 0.4, FORBIDDEN, -0.3, rho=0.4)
+    shared, units, rng = ansatz.of_families(), network.hidden, np.random.default_rng(0)
+    t = special.ndtri(qmc.Sobol(units, rng=rng).random(1024))
+    votes = special.ndtr(shared.teacher_slope * t)
+    ayes = np.mean((rng.random((200, *t.shape)) < votes).sum(axis=2) > units / 2, axis=0)
+    fields = math.sqrt(shared.q) * t[:, None, None]
+    fields = fields + math.sqrt(ansatz.q - shared.q) * rng.standard_normal((1024, 32, 1, units))
+    fields = fields + ansatz.sigma * rng.standard_normal((1024, 32, 32, units))
+    squares = (np.minimum(np.sort(fields)[..., units // 2 :], 0) ** 2).sum(axis=3)
+    z = np.exp(-ansatz.c * squares / 2).mean(axis=2)
+    expected = 2 * ayes @ np.log((z**ansatz.m).mean(axis=1)) / ansatz.m / len(t)
+    assert two_step_energy(network, ansatz) == pytest.approx(expected, rel=0.025)
+
+
+@pytest.mark.parametrize(
+    ("network", "tolerance"), [(SmallCommittee(), 1e-4), (LargeCommittee(21), 5e-3)]
+)
+def test_two_steps_with_one_parameter_are_one_step(network, tolerance):
+    two = TreeAnsatz(0.05, 40.0, 1.0, FORBIDDEN, 0.5, rho=0.6)
+    one = two.of_families()
+    assert two.entropy() == pytest.approx(one.entropy(), rel=1e-12)
+    expected = network.energy(one, network.quadrature(one, FINE))
+    assert two_step_energy(network, two) == pytest.approx(expected, rel=tolerance)
+
+
+@pytest.mark.parametrize("alpha", [2.2, 12])
+def test_a_sample_of_three_units_gains_what_the_product_rule_does(alpha):
+    one, two = (worst_consistent(SmallCommittee(), alpha, steps).ansatz for steps in (1, 2))
+    two = two._replace(tau=one.tau)
+    exact = families.gain(SmallCommittee(), one, two)
+    assert exact > 2e-3
+    assert families.gain(LargeCommittee(3), one, two) == pytest.approx(exact, abs=1e-3)
+
+
+def test_the_committee_s_capacity_takes_a_second_step():
+    """The value is also that of a separate minimisation, on an even grid with a Hermite rule."""
+    found = vs.landmarks("committee:3").table.set_index("name").loc[["capacity", "capacity-1rsb"]]
+    assert found["value"].tolist() == pytest.approx([3.13397, 3.14584], abs=5e-5)
+    assert found["method"].tolist() == ["2RSB", "1RSB"]
+
+
+@pytest.mark.parametrize("machine", ["committee:3", pytest.param("committee:21", marks=slow)])
+def test_the_committee_s_second_step_moves_the_whole_curve_with_its_capacity(machine):
+    alphas = marks(machine)["capacity"] * np.geomspace(1 / 2, 2, 21)
+    one, two = (
+        vs.curve(machine, "worst-consistent", alpha=alphas, rsb=rsb).table for rsb in (1, 2)
+    )
+    assert two["error"][10] == pytest.approx(0.5, abs=1e-6)
+    assert set(two["method"]) == {"2RSB"}
+    assert (two["error"] < one["error"]).all()
+    assert (one["error"] - two["error"] < 1.5 * two["uncertainty"]).all()
+    assert ((two["overlap"] ** 2 < two["q0"]) & (two["q0"] < two["q1"])).all()
 
 
 def test_many_lifted_fields_share_one_cost():

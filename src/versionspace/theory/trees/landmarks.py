@@ -21,24 +21,26 @@ def parity_transitions(request: Request) -> list[Landmark]:
     return [*_transition(request.machine.units), *_spinodal(request.machine.units)]
 
 
-def parity_storage(request: Request) -> list[Landmark]:
-    """The best capacity, and those of simpler ansatzes. Each bounds the true one from above."""
-    best, hidden = students.capacity(request), request.machine.units
-    if hidden == 1:
+def storage(request: Request) -> list[Landmark]:
+    """The best capacity, and that with one step. Each bounds the true one from above."""
+    best = students.capacity(request)
+    if request.machine.units == 1:
         return [best]
     one_step = students.capacity(replace(request, rsb=1)).value
+    words = "the capacity with one step of breaking"
+    return [best, Landmark("capacity-1rsb", one_step, "1RSB", words)]
+
+
+def parity_storage(request: Request) -> list[Landmark]:
+    """Also the capacities of simpler ansatzes."""
+    hidden = request.machine.units
     published = "the published capacity, from one step with q0 = 0"
     too_high = "the capacity in replica symmetry, which is too high"
-    return [
-        best,
-        Landmark("capacity-1rsb", one_step, "1RSB", "the capacity with one step of breaking"),
+    simpler = [
         Landmark("capacity-published", parity_capacity(hidden), "1RSB", published),
         Landmark("capacity-rs", parity_capacity_rs(hidden), "RS", too_high),
     ]
-
-
-def committee_storage(request: Request) -> list[Landmark]:
-    return [students.capacity(request)]
+    return storage(request) + (simpler if hidden > 1 else [])
 
 
 def worst_limits(request: Request) -> list[Landmark]:

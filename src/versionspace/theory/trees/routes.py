@@ -100,7 +100,7 @@ ROUTES: tuple[TheoryRoute, ...] = (
     _capacity(
         "committee",
         "capacity",
-        landmarks.committee_storage,
+        landmarks.storage,
         supports=_ANY_LABELS,
         references=_SCHWARZE,
         is_promised=True,

@@ -73,7 +73,13 @@ class CommitteeNetwork(Network):
     def _saved(self, ansatz: TreeAnsatz, rule: Quadrature, means: Floats) -> tuple[Floats, Floats]:
         """P(right), and ln(Z - e^-y)."""
 
-    def _outcomes(self, ansatz: TreeAnsatz, rule: Quadrature) -> tuple[Floats, Floats]:
+    def log_z(self, ansatz: TreeAnsatz, rule: Quadrature, fields: Floats | None = None) -> Floats:
+        """ln Z in each row, at the rule's y. ``fields`` are the shared parts, or else sqrt(q) t."""
+        fields = math.sqrt(ansatz.q) * rule.outer.nodes if fields is None else fields
+        _, saved = self._saved(ansatz._replace(y=rule.y), rule, fields / ansatz.sigma)
+        return np.asarray(np.logaddexp(-rule.y, saved))
+
+    def outcomes(self, ansatz: TreeAnsatz, rule: Quadrature) -> tuple[Floats, Floats]:
         outer, error = rule.outer, self.error(ansatz.tau)
         right, saved = self._saved(ansatz, rule, math.sqrt(ansatz.q) / ansatz.sigma * outer.nodes)
         mass = 2 * outer.weights * self._majority(outer, ansatz.teacher_slope * outer.nodes)

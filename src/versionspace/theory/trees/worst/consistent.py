@@ -15,9 +15,10 @@ from typing import NamedTuple
 
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.roots import NotConverged, root
-from versionspace.theory.trees.worst import symmetric
+from versionspace.theory.trees.worst import families, symmetric
 from versionspace.theory.trees.worst.ansatz import FAMILIES, SPREAD, STIFFNESS, TAU, TreeAnsatz
-from versionspace.theory.trees.worst.examples import COARSE, Network, ParityNetwork
+from versionspace.theory.trees.worst.committee import CommitteeNetwork
+from versionspace.theory.trees.worst.examples import Network, ParityNetwork
 from versionspace.theory.trees.worst.saddle import FORBIDDEN, Objective, Saddle
 from versionspace.theory.trees.worst.track import Track, lagrange_weights
 
@@ -28,6 +29,9 @@ _STEP, _SAMPLED_STEP = 0.3, 0.4  # of the lattice in tau
 _AT_CHANCE = 1e-7  # an error this close to 1/2 needs no search
 _TOO_FLAT = 1e-4  # and this close to it, the load is too flat for Newton's method
 _MOST_UNITS_WITH_FAMILIES = 3  # with more, families gain nothing where the error is not 1/2
+# The committee's second step: its lattice in ln(alpha), and the least gain for which it goes on.
+_SPLIT_STEP, _SAMPLED_SPLIT_STEP = 0.2, 0.55
+_LEAST_GAIN = 1e-3
 
 
 class Extreme(NamedTuple):
@@ -54,8 +58,11 @@ def first_moment_capacity(hidden: int) -> Saddle:
 
 @lru_cache
 def capacity(network: Network, steps: int) -> Saddle:
-    """Its value is ln(alpha_c). Families do not lower the committee's."""
+    """Its value is ln(alpha_c)."""
     objective = Objective(network)
+    if isinstance(network, CommitteeNetwork) and steps == 2:
+        two = _split(network).of(capacity(network, 1).ansatz)
+        return Saddle(two.coordinates(), _gain(network, 0)[0], math.nan)
     if not isinstance(network, ParityNetwork):
         start = TreeAnsatz(0.36, 2.0 * network.hidden**2, 0.0, FORBIDDEN, 0.0)
         return objective.refined(start.coordinates(), ONE_STEP)
@@ -76,6 +83,8 @@ def worst_consistent(network: Network, alpha: float, steps: int) -> Extreme:
     if alpha < network.symmetric_below:
         tau = symmetric.consistent_tau(network, alpha)
         return Extreme(tau, network.error(tau), 0.0, 0)
+    if isinstance(network, CommitteeNetwork) and steps == 2:
+        return _with_families(network, alpha)
     if network.is_sampled:
         return _interpolated(network, alpha)
     if not isinstance(network, ParityNetwork):
@@ -166,7 +175,7 @@ def _polished(network: Network, alpha: float, steps: int, x: Floats) -> Extreme:
     load, goal = Objective(network), math.log(alpha)
     offset = goal
     if not network.signed and x[TAU] < 2 * _STEP:  # so flat that the correction is needed at once
-        offset += load.value(x, network.quadrature(TreeAnsatz.at(x), COARSE)) - load.precise(x)
+        offset += load.value(x, load.energy_near(x)) - load.precise(x)
     free = ONE_STEP if steps == 1 else TWO_STEPS
     found = Objective(network, offset=offset).solve(x, free, "zero")
     ansatz = found.ansatz
@@ -196,6 +205,41 @@ def _interpolated(network: Network, alpha: float) -> Extreme:
     fall = network.error(low * track.step) - network.error((low + 1) * track.step)
     fall /= loads[low + 1 - first] - loads[low - first]
     return Extreme(ansatz.tau, network.error(ansatz.tau), 0.0, 1, ansatz, fall)
+
+
+def _with_families(network: CommitteeNetwork, alpha: float) -> Extreme:
+    """The committee's two steps: what one step finds at an alpha that is higher by their gain.
+
+    The gain is small and smooth, so it is interpolated. Its nodes go out from the capacity.
+    """
+    heading = 1 if math.log(alpha) >= capacity(network, 2).value else -1
+    index, (near, gain) = 0, _gain(network, 0)
+    while gain:
+        index += heading
+        far, next_gain = _gain(network, index)
+        if (share := (math.log(alpha) - near) / (far - near)) < 1:
+            one = worst_consistent(network, alpha * math.exp(gain + share * (next_gain - gain)), 1)
+            return one._replace(steps=2, ansatz=one.ansatz and _split(network).of(one.ansatz))
+        near, gain = far, next_gain
+    return worst_consistent(network, alpha, 1)
+
+
+@lru_cache
+def _split(network: CommitteeNetwork) -> families.Split:
+    return families.best_split(network, capacity(network, 1).ansatz)
+
+
+@lru_cache(maxsize=1024)
+def _gain(network: CommitteeNetwork, index: int) -> tuple[float, float]:
+    """ln(load) with two steps at a node, and what they gain, split as is best at R = 0."""
+    full = capacity(network, 1)
+    load = full.value + index * (_SAMPLED_SPLIT_STEP if network.is_sampled else _SPLIT_STEP)
+    if load < 0:  # the clusters grow too narrow to be split
+        return load, 0.0
+    one = worst_consistent(network, math.exp(load), 1).ansatz if index else full.ansatz
+    assert one is not None
+    gain = families.gain(network, one, _split(network).of(one))
+    return (load - gain, gain) if gain > _LEAST_GAIN else (load, 0.0)
 
 
 def _last_below(rising: Callable[[int], float], goal: float, index: int) -> int:

@@ -86,7 +86,7 @@ class Network(ABC):
         """For fields that equal t: d in each row, if that is wrong."""
 
     @abstractmethod
-    def _outcomes(self, ansatz: TreeAnsatz, rule: Quadrature) -> tuple[Floats, Floats]:
+    def outcomes(self, ansatz: TreeAnsatz, rule: Quadrature) -> tuple[Floats, Floats]:
         """Probabilities, and ln Z for each."""
 
     @abstractmethod
@@ -104,13 +104,20 @@ class Network(ABC):
 
     def energy(self, ansatz: TreeAnsatz, rule: Quadrature) -> float:
         """G."""
-        mass, log_z = self._outcomes(ansatz._replace(y=min(ansatz.y, rule.ceiling)), rule)
+        mass, log_z = self.outcomes(ansatz._replace(y=min(ansatz.y, rule.ceiling)), rule)
         if not ansatz.m:
             return float(mass @ log_z)
         return ansatz.family_mean(float(mass @ np.expm1(ansatz.m * log_z)) / ansatz.m)
 
+    def inner_nodes(self, ansatz: TreeAnsatz, resolution: Resolution) -> int:
+        """The size of the rule for Z. Close to replica symmetry, none is large enough."""
+        widths = self._inner_widths(ansatz)
+        if (ansatz.y > _DEEPEST and not self.is_sampled) or widths > _MOST_INNER_NODES:
+            raise NotConverged("the clusters are too narrow to resolve")
+        return 2 * math.ceil(resolution.inner_density * (3 + widths / 2))
+
     def quadrature(self, ansatz: TreeAnsatz, resolution: Resolution) -> Quadrature:
-        """Raises `NotConverged` where the clusters are too narrow, close to replica symmetry."""
+        """The rules for this ansatz and its neighbourhood."""
         if resolution is COARSE and self.error(ansatz.tau) > 0.66:
             resolution = _CAREFUL
         elif resolution is COARSE and ansatz.m:
@@ -128,10 +135,7 @@ class Network(ABC):
         typical = 1 / ansatz.m if ansatz.m > 0 else math.inf
         ceiling = min(18 + cost(1e-6), 18 * typical)
         y = min(ansatz.y, ceiling)
-        widths = self._inner_widths(ansatz._replace(y=y))
-        inner_nodes = 2 * math.ceil(resolution.inner_density * (3 + widths / 2))
-        if (y > _DEEPEST and not self.is_sampled) or widths > _MOST_INNER_NODES:
-            raise NotConverged("the clusters are too narrow to resolve")
+        inner_nodes = self.inner_nodes(ansatz._replace(y=y), resolution)
         if not root_q:
             return Quadrature(cubature.single_point(self.hidden), 2 * inner_nodes, y, ceiling)
 
@@ -198,7 +202,7 @@ class ParityNetwork(Network):
         logs = np.log(special.erf(abs(slope) / math.sqrt(2) * outer.nodes))
         return np.asarray(self._sign(slope) * np.exp(outer.counts @ logs))
 
-    def _outcomes(self, ansatz: TreeAnsatz, rule: Quadrature) -> tuple[Floats, Floats]:
+    def outcomes(self, ansatz: TreeAnsatz, rule: Quadrature) -> tuple[Floats, Floats]:
         outer, (z, dz) = rule.outer, unit_rule(rule.inner_nodes)
         top = math.sqrt(2 * ansatz.y)
         weights = top**2 * z * dz * np.exp(-ansatz.y * z**2)

@@ -7,7 +7,7 @@ it jumps most of the way there, 1% before the capacity.
 """
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.roots import NotConverged, root
@@ -99,7 +99,7 @@ def _leaning(network: Network, alpha: float, steps: int) -> Extreme | None:
     """The highest peak at which the error is above 1/2, with one step; None if there is none."""
     if network.signed:
         if alpha < _leaves_edge(network):
-            return _near_edge(network, alpha, steps)
+            return _near_edge(network, alpha, 1)
         return (_interpolated if network.is_sampled else _tracked)(network, alpha)
     if network.hidden <= 3:
         return _tracked(network, alpha)
@@ -155,8 +155,9 @@ def _near_edge(network: Network, alpha: float, steps: int) -> Extreme | None:
         # At the edge itself the clusters would shrink away, so they are held until it is left.
         if network.signed:
             # It gains less than the rule's error, which cancels if the same rule places the edge.
-            load = math.exp(Objective(network).value(edge.ansatz.coordinates(), rule))
-            peak = Objective(network, load, rule=rule).solve(start.coordinates(), [], "peak")
+            energy = partial(network.energy, rule=rule)
+            load = math.exp(Objective(network).value(edge.ansatz.coordinates(), energy))
+            peak = Objective(network, load, rule=energy).solve(start.coordinates(), [], "peak")
             found = _student(alpha, peak.ansatz, network.error(peak.ansatz.tau), peak.value)
         else:
             peak = _peak(network, alpha, _peak(network, alpha, start.coordinates(), []).x)

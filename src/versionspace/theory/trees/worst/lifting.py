@@ -85,6 +85,17 @@ def saved(
     return right * np.exp(scale), scale + np.log(total)
 
 
+def chernoff_factors(ansatz: TreeAnsatz, means: Floats, tilts: Floats) -> Floats:
+    """x P + V at x = exp(-tilt) = exp(-c r^2/2), as (nodes, tilts).
+
+    Their product over x^L is a Chernoff bound on Z, and with a negative tilt on 1 - Z.
+    """
+    x, mean = ansatz.C * ansatz.p, means[:, None]
+    r = np.sqrt(2 * np.maximum(tilts, 0) / x)
+    units = np.exp(-tilts) * special.ndtr(-mean - r) + special.ndtr(mean) + _lifted(mean, r, x)
+    return np.asarray(units + _TINY)
+
+
 def _lifted(means: Floats, depth: Floats, x: Floats | float) -> Floats:
     """E[exp(-x h^2/2); -depth < h < 0]."""
     soft = np.sqrt(1 + x)
@@ -109,18 +120,15 @@ def _circles(
 ) -> Iterator[tuple[Indices, float, int]]:
     """Rows, the tilt of their circle, and its number of points. Other rows are plain already.
 
-    The product at x = exp(-tilt) = exp(-c r^2/2), over x^L, is a Chernoff bound on Z, and with a
-    negative tilt on 1 - Z. The least bound shows where a row's terms cancel least. The others
-    show how many points it takes before the powers that alias with x^L are negligible.
+    The least Chernoff bound shows where a row's terms cancel least. The others show how many
+    points it takes before the powers that alias with x^L are negligible.
     """
-    x, mean, least = ansatz.C * ansatz.p, means[:, None], 0.7 / math.sqrt(half + 1)
+    least = 0.7 / math.sqrt(half + 1)
     ratio = 1 + min(0.25, 4 / math.sqrt(ansatz.y))
     rising = least * ratio ** np.arange(math.log(2 * (ansatz.y + _NEGLIGIBLE) / least, ratio) + 1)
     falling = np.geomspace(-2 * _NEGLIGIBLE, -least, 12)
     tilts, level = np.concatenate([falling, [0], rising]), len(falling)
-    r = np.sqrt(2 * np.maximum(tilts, 0) / x)
-    units = np.exp(-tilts) * special.ndtr(-mean - r) + special.ndtr(mean) + _lifted(mean, r, x)
-    bounds = counts @ np.log(units + _TINY) + half * tilts
+    bounds = counts @ np.log(chernoff_factors(ansatz, means, tilts)) + half * tilts
     lowest = bounds[:, level:].min(axis=1)
     sizes = np.maximum(lowest, -ansatz.y)  # roughly ln Z
     wrong = (bounds[:, :level] + falling).min(axis=1)  # that takes L + 1 dissenters

@@ -9,6 +9,7 @@ Each minimum is over the parameters of the ansatz, and any values of them give a
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import Literal, NamedTuple
 
@@ -17,17 +18,18 @@ import numpy as np
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.newton import Jet
 from versionspace.numerics.roots import NotConverged
-from versionspace.theory.trees.worst.ansatz import COST, SPREAD, TAU, TreeAnsatz
-from versionspace.theory.trees.worst.examples import COARSE, FINE, Network, Quadrature
+from versionspace.theory.trees.worst.ansatz import COST, FAMILIES, SPREAD, TAU, TreeAnsatz
+from versionspace.theory.trees.worst.examples import COARSE, FINE, Network, Resolution
 
 # With "zero" the overlap moves until the value is 0, and with "peak" until it is largest.
 Aim = Literal["minimum", "zero", "peak"]
+Energy = Callable[[TreeAnsatz], float]  # G, on a rule that was made for one neighbourhood
 
 FORBIDDEN = 1e9  # the cost of a training error in the version space
 
 # The ansatz itself ends at p = 1 and at m = 0 and 1. Past the highest y, no example is given up.
-_LOWEST = np.array([-math.inf, -math.inf, 0.0, -math.inf, -math.inf])
-_HIGHEST = TreeAnsatz(1 - 1e-5, math.inf, 1.0, 1e12, math.inf).coordinates()
+_LOWEST = np.array([-math.inf, -math.inf, 0.0, -math.inf, -math.inf, 0.0])
+_HIGHEST = TreeAnsatz(1 - 1e-5, math.inf, 1.0, 1e12, math.inf, 1 - 1e-5).coordinates()
 # Below these the functional flattens out towards replica symmetry, and has no minimum.
 _EDGE = TreeAnsatz(1e-30, 1e-3, 0.0, 1e-5, -math.inf).coordinates()
 _MOST_STEPS = 40
@@ -56,17 +58,21 @@ class Objective:
     network: Network
     alpha: float | None = None
     offset: float = 0.0
-    rule: Quadrature | None = None  # for a search that stays close to where this was made
+    rule: Energy | None = None  # for a search that stays close to where this was made
 
-    def value(self, x: Floats, rule: Quadrature) -> float:
+    def energy_near(self, x: Floats, resolution: Resolution = COARSE) -> Energy:
+        rule = self.network.quadrature(TreeAnsatz.at(x), resolution)
+        return partial(self.network.energy, rule=rule)
+
+    def value(self, x: Floats, rule: Energy) -> float:
         ansatz = TreeAnsatz.at(x)
-        entropy, energy = ansatz.entropy(), self.network.energy(ansatz, rule)
+        entropy, energy = ansatz.entropy(), rule(ansatz)
         if self.alpha is None:
             return math.log(-entropy / energy) - self.offset
         return self.network.error(ansatz.tau) + (entropy / self.alpha + energy) / ansatz.y
 
     def precise(self, x: Floats) -> float:
-        return self.value(x, self.network.quadrature(TreeAnsatz.at(x), FINE))
+        return self.value(x, self.energy_near(x, FINE))
 
     def refined(self, start: Floats, free: list[int]) -> Saddle:
         """The minimum next to ``start``, with its value from the fine rule."""
@@ -79,16 +85,16 @@ class Objective:
         outer = {"minimum": [], "zero": [TAU], "peak": [COST, TAU]}[aim]
         difference, tolerance = _SAMPLED if self.network.is_sampled else _EXACT
         tolerance /= math.sqrt(1 + (self.alpha or 0))
-        spring = _SPRING * (self.network.is_sampled and self.alpha is None)
+        spring = _SPRING * (self.network.is_sampled and self.alpha is None and FAMILIES not in free)
         for _ in range(_MOST_STEPS):
             if (x < _EDGE).any():
                 raise NotConverged("the search ran to the edge of its range")
             if rule is None or np.abs(x[free + outer] - made_at[free + outer]).max() > stale:
-                rule, made_at = self.rule or self.network.quadrature(TreeAnsatz.at(x), COARSE), x
+                rule, made_at = self.rule or self.energy_near(x), x
                 if self.network.is_sampled:
                     stale *= 1.5  # or two samples could send the search to and fro for ever
 
-            def value(x: Floats, rule: Quadrature = rule) -> float:
+            def value(x: Floats, rule: Energy = rule) -> float:
                 stretch = (x[SPREAD] - _USUAL_SPREAD) ** 2 if spring else 0.0
                 return self.value(x, rule) + spring * stretch / 2
 

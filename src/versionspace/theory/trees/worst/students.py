@@ -1,8 +1,8 @@
 """The curves of the trees' worst students. Every value from a saddle point is an upper bound.
 
-`rsb` 1 gives one step of breaking. Otherwise the parity machine takes a second step where that
-gains, which is at and near the overlap 0. Finitely many steps drift above the gap's law for large
-alpha, g/sqrt(alpha), so the default takes the law where that is lower.
+`rsb` 1 gives one step of breaking. Otherwise a second step is taken at and near the overlap 0,
+which the committee's worst gap never reaches. Finitely many steps drift above the gap's law for
+large alpha, g/sqrt(alpha), so the default takes the law where that is lower.
 
 The law is an estimate, and not a bound. It treats the gaps as Gaussian at every scale, which fails
 between students that differ on less than one example a weight. At that scale each branch is a
@@ -13,7 +13,6 @@ put the parity machine 0.2/alpha to 0.7/alpha below it at alpha = 100, and then 
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 
 from versionspace.model.machines import SphericalPerceptron
 from versionspace.model.problem import Problem
@@ -116,7 +115,7 @@ def _network_of(request: Request) -> Network:
 
 
 def _steps_of(request: Request) -> int:
-    return 1 if request.rsb == 1 or request.machine.name != "parity" else 2
+    return 1 if request.rsb == 1 else 2
 
 
 def capacity(request: Request) -> Landmark:
@@ -127,9 +126,11 @@ def capacity(request: Request) -> Landmark:
     if request.rsb == 0:
         return Landmark("capacity", math.nan, None, NO_SYMMETRY, "unsupported")
     steps, value = _steps_of(request), math.inf
-    if math.isfinite(request.machine.units):
-        value = math.exp(consistent.capacity(_network_of(request), steps).value)
     words += ", at most; the worst consistent error passes 1/2 here"
+    if math.isfinite(request.machine.units):
+        network = _network_of(request)
+        value = math.exp(consistent.capacity(network, steps).value)
+        words += "; sampled, to about 0.2%" * network.is_sampled
     return Landmark("capacity", value, f"{steps}RSB", words)
 
 
@@ -140,15 +141,9 @@ def gap_limit(request: Request) -> float:
     return limit(request.machine.units)
 
 
-@cache
-def _load_uncertainty() -> float:
-    """What further steps may change in ln(alpha): as much as the second does to a capacity.
-
-    That of two units is the largest. In the version space of two units the second step gains
-    between a third and four fifths of it.
-    """
-    one, two = (consistent.capacity(ParityNetwork(2), steps).value for steps in (1, 2))
-    return one - two
+def _second_step_gain(network: Network) -> float:
+    """By how much the second step lowers ln(capacity)."""
+    return consistent.capacity(network, 1).value - consistent.capacity(network, 2).value
 
 
 def _of_perceptron(request: Request) -> Request:
@@ -192,12 +187,21 @@ def _point(request: Request, alpha: float, student: Extreme) -> Point:
 
 
 def _further_steps(alpha: float, student: Extreme, network: Network) -> float:
-    """What more steps of breaking may gain."""
+    """What more steps of breaking may gain: in ln(alpha), what the second does to a capacity.
+
+    Of the parity machines, two units gain most. In their version space the second step gains
+    between a third and four fifths of that. A large committee gains more, up to its capacity.
+    """
     if not student.steps:  # a step gains at most this, as far down as it can be resolved
         return 1e-3 * (alpha / network.symmetric_below) ** 2
+    gain = _second_step_gain(ParityNetwork(2))
+    if network.signed:
+        full = math.exp(consistent.capacity(network, 1).value)
+        beyond = 1 if student.train_error else alpha / full
+        gain = max(gain, _second_step_gain(network) / max(beyond, 1))
     # The second step lowers the gap of two units by twice as much, where it is first taken.
     factor = 3 if student.steps == 1 and student.train_error else 1
-    return factor * _load_uncertainty() * student.fall + 1e-6 * student.gap
+    return factor * gain * student.fall + 1e-6 * student.gap
 
 
 def _order_parameters(alpha: float, student: Extreme) -> dict[str, float]:
@@ -206,7 +210,7 @@ def _order_parameters(alpha: float, student: Extreme) -> dict[str, float]:
         return {}
     order = {"q0": ansatz.q, "c": ansatz.c}
     if ansatz.m:
-        order |= {"q0": ansatz.overlap**2, "q1": ansatz.q, "m": ansatz.m}
+        order |= {"q0": ansatz.of_families().q, "q1": ansatz.q, "m": ansatz.m}
     if student.train_error:
         order |= {"x": alpha * ansatz.y / ansatz.c, "y": ansatz.y}
     return order
