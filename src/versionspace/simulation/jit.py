@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast, overload
 import numba
 import numpy as np
 from numba.core import event
+from numba.extending import register_jitable
 from numpy.typing import DTypeLike, NDArray
 
 from versionspace import progress
@@ -29,16 +30,20 @@ def jit(function: Kernel, /) -> Kernel: ...
 def jit(**options: Any) -> Callable[[Kernel], Kernel]: ...
 
 
-def jit(function: Any = None, /, **options: Any) -> Any:
+def jit(function: Any = None, /, *, inner: bool = False, **options: Any) -> Any:
     """Compile on first call. Write ``@jit``, or ``@jit(fastmath=True)`` with Numba's options.
 
     Division follows NumPy, since Python's test for zero keeps a loop from being vectorised.
     The GIL is released, so that a cluster worker still answers its scheduler during a long call.
+    An ``inner`` function is for other kernels alone. It compiles sooner, since it has no entry for
+    Python, no cache file of its own, and no further version for each literal that it is passed.
     """
-    defaults = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+    options = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True, **options}
 
     def decorate(kernel: Kernel) -> Kernel:
-        compiled = numba.njit(**{**defaults, **options})(kernel)
+        if inner:
+            return register_jitable(**options)(kernel)
+        compiled = numba.njit(**options)(kernel)
         # No folder can be written, the source is missing, or Numba's private classes have changed.
         # The kernel is then compiled in each process, which is slow and never stale.
         with suppress(Exception):

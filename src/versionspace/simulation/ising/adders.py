@@ -37,7 +37,7 @@ PLANE = RUN * WORDS
 Offsets = NDArray[np.int8] | NDArray[np.int16]
 
 
-@jit
+@jit(inner=True)
 def tabulate(patterns: Integers, bits: Integers, table: Integers) -> None:
     """For each pattern and threshold, the lanes with at least that many low mismatches.
 
@@ -55,7 +55,7 @@ def tabulate(patterns: Integers, bits: Integers, table: Integers) -> None:
                 above = below
 
 
-@jit
+@jit(inner=True)
 def sum_misses(
     table: Integers, offsets: NDArray[np.int8], first: int, size: int, sums: Integers
 ) -> None:
@@ -72,7 +72,7 @@ def sum_misses(
         add_round(table[turn * ROUND * TABLE_ROW :], looks, turn, size, sums)
 
 
-@jit(forceinline=True)
+@jit(inner=True, forceinline=True)
 def add_round(rows: Integers, looks: Offsets, turn: int, size: int, sums: Integers) -> None:
     """Add the misses of one round of patterns, after ``turn`` earlier ones."""
     reached = 4  # the digits that the sums can have so far
@@ -99,7 +99,7 @@ def add_round(rows: Integers, looks: Offsets, turn: int, size: int, sums: Intege
             carry = digit & carry
 
 
-@jit(forceinline=True)
+@jit(inner=True, forceinline=True)
 def _misses(rows: Integers, looks: Offsets, code: int, i: int) -> Any:
     """The lanes that miss pattern i. The layout follows from the type, and so is a constant."""
     if np.iinfo(looks.dtype).bits == 8:
@@ -107,7 +107,7 @@ def _misses(rows: Integers, looks: Offsets, code: int, i: int) -> Any:
     return load(rows, i * RANK_ROW + looks[np.uintp(i * LOOK_ROW + code)])
 
 
-@jit(forceinline=True)
+@jit(inner=True, forceinline=True)
 def _add_four(
     rows: Integers, looks: Offsets, code: int, i: int, twos: Any, ones: Any
 ) -> tuple[Any, Any, Any]:
@@ -119,7 +119,7 @@ def _add_four(
     return carry, twos, ones
 
 
-@jit
+@jit(inner=True)
 def select(
     sums: Integers, size: int, lowest: int, value: int, masks: Integers, out: Integers
 ) -> None:
@@ -132,7 +132,7 @@ def select(
             store(out, at, load(out, at) & (load(sums, plane * PLANE + at) ^ flip))
 
 
-@jit
+@jit(inner=True)
 def count_eight(
     sums: Integers, size: int, selected: Integers, busy: Integers, totals: Integers
 ) -> None:
@@ -153,7 +153,7 @@ def count_eight(
         store(totals, digits * WORDS, total)
 
 
-@jit(forceinline=True)
+@jit(inner=True, forceinline=True)
 def _count_four(
     inside: Any, twos: Any, ones: Any, t0: Any, t1: Any, t2: Any, t3: Any
 ) -> tuple[Any, Any, Any, Any]:

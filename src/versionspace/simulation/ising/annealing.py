@@ -115,7 +115,7 @@ def _sweep(
     return record
 
 
-@jit
+@jit(inner=True)
 def _test_error(overlap: float, test_errors: Floats) -> float:
     cells = len(test_errors) - 1
     place = cells * (math.acos(min(max(overlap, -1.0), 1.0)) / math.pi)

@@ -129,7 +129,7 @@ def _explore(
     return depth, visited, found
 
 
-@jit(fastmath=True)
+@jit(inner=True, fastmath=True)
 def _descend(
     columns: Singles, rate: np.float32, signs: Signs, point: Singles, shortfall: Singles
 ) -> None:
@@ -158,7 +158,7 @@ def _move(columns: Singles, i: int, value: Any, point: Singles, shortfall: Singl
         shortfall[example] -= change * columns[i, example]
 
 
-@jit
+@jit(inner=True)
 def _slack(signed: Floats, floor: float, signs: Signs, shortfall: Singles, pull: Floats) -> float:
     """The most by which c . J can exceed ``floor`` sum(lambda) here. Writes c to ``pull``."""
     for i in range(len(pull)):

@@ -44,6 +44,7 @@ _MIDDLE_BITS = 11
 _MOST_OFFSETS = 1 << 22  # middle codes times examples, which bounds the memory
 _REAL_BITS = (13, MOST_MIDDLES.bit_length() - 1)  # low and middle
 _MOST_FIELDS = 1 << 20  # of either kind, times examples
+_UPPER_DIGITS = 3  # the first binary digit of the errors that `count_eight` does not tell apart
 
 
 class _Part(NamedTuple):
@@ -94,12 +95,7 @@ def count_sliced(
         shift = spins(top, dimension - inner) @ teacher[inner:]
         highs = _Part(middles.codes << low | top << inner, middles.products + shift)
         pieces = _pieces(lows.products, highs.products, dimension)
-        while len(pieces):
-            done, size = _count_pieces(
-                pieces, patterns, bits, offsets, lows, highs, histogram.counts, candidates, scratch
-            )
-            histogram.take(candidates, size)
-            pieces = pieces[done:]
+        _count(pieces, (patterns, bits, offsets), lows, highs, histogram, candidates, scratch)
     return histogram.finish()
 
 
@@ -129,22 +125,26 @@ def count_real(signed: Floats, teacher: Floats, channel: LabelChannel = CLEAN) -
         every[:, 2] -= every[:, 2] % RUN  # a code outside its piece has no lane in the bin
         for pieces in np.split(every, 1 + np.flatnonzero(np.diff(every[:, 0]))):
             ranks.sum_vector(pieces[0, 0], lanes, cuts, order, scratch.table, scratch.sums)
-            done = 0
-            while done < len(pieces):
-                more, size = _count_pieces(
-                    pieces[done:],
-                    None,
-                    None,
-                    None,
-                    lows,
-                    highs,
-                    histogram.counts,
-                    candidates,
-                    scratch,
-                )
-                histogram.take(candidates, size)
-                done += more
+            _count(pieces, (None, None, None), lows, highs, histogram, candidates, scratch)
     return histogram.finish()
+
+
+def _count(
+    pieces: Integers,
+    binary: tuple[Integers | None, Integers | None, NDArray[np.int8] | None],
+    lows: _Part,
+    highs: _Part,
+    histogram: StudentHistogram,
+    candidates: Candidates,
+    scratch: _Scratch,
+) -> None:
+    """Count the pieces into the histogram, a batch of candidates at a time."""
+    while len(pieces):
+        done, size = _count_pieces(
+            pieces, *binary, lows, highs, histogram.counts, candidates, scratch
+        )
+        histogram.take(candidates, size)
+        pieces = pieces[done:]
 
 
 def _sorted_fields(signed: Floats, codes: Integers) -> tuple[Floats, ranks.Shorts]:
@@ -214,15 +214,10 @@ def _count_pieces(
     """
     table, runs, masks, selected, busy, totals, first_lanes = scratch
     sums = runs[0]
-    # Numba would compile a callee anew for each literal that it is passed.
-    done, written, every_digit, upper_digits = 0, int(np.intp(0)), int(np.intp(0)), int(np.intp(3))
+    done = written = 0
     while done < len(pieces) and written < CANDIDATE_BATCH:
-        vector, overlap, start, stop = (
-            pieces[done, 0],
-            pieces[done, 1],
-            pieces[done, 2],
-            pieces[done, 3],
-        )
+        vector, overlap = pieces[done, 0], pieces[done, 1]
+        start, stop = pieces[done, 2], pieces[done, 3]
         if bits is not None and (done == 0 or vector != pieces[done - 1, 0]):
             adders.tabulate(patterns, bits[vector], table)  # type: ignore[arg-type]
         products = lows.products[vector * LANES : (vector + 1) * LANES]
@@ -246,11 +241,11 @@ def _count_pieces(
             # The errors of a run are close together: go outwards from one student's, by eights,
             # until every student is accounted for.
             base = stride = 0
-            for plane in range(upper_digits, len(sums) // PLANE):
+            for plane in range(_UPPER_DIGITS, len(sums) // PLANE):
                 base |= (sums[plane * PLANE] & 1) << plane
             while left:
                 if 0 <= base < counts.shape[1]:
-                    adders.select(sums, size, upper_digits, base, masks, selected)
+                    adders.select(sums, size, _UPPER_DIGITS, base, masks, selected)
                     adders.count_eight(sums, size, selected, busy, totals)
                     for errors in range(base, min(base + 8, counts.shape[1])):
                         found = 0
@@ -262,7 +257,7 @@ def _count_pieces(
                             found
                             and not candidates.up_to[overlap] < errors < candidates.down_to[overlap]
                         ):
-                            adders.select(sums, size, every_digit, errors, masks, selected)
+                            adders.select(sums, size, 0, errors, masks, selected)
                             written = _list_candidates(
                                 selected[: size * WORDS], vector, first, errors,
                                 lows, highs, candidates, written,
@@ -273,7 +268,7 @@ def _count_pieces(
     return done, written
 
 
-@jit
+@jit(inner=True)
 def _list_candidates(
     selected: Integers,
     vector: int,

@@ -88,7 +88,7 @@ def multiply(left: Singles, right: Singles, out: Singles) -> None:
                 add_tile(left, right, out, row, column, first, min(first + _DEPTH, depth))
 
 
-@jit(forceinline=True)
+@jit(inner=True, forceinline=True)
 def faster(u: Any, m: Any, v: Any, n: Any, tags: Singles, start: int, mask: int) -> Any:
     """In each lane, the larger of the rates u/m and v/n of the walls from ``start`` on, tagged."""
     first, second = load(tags, start), load(tags, start + WIDTH)
@@ -166,7 +166,7 @@ def fly(near: NearWalls, motion: Motion, durations: Singles, most_bounces: int) 
     return bounces
 
 
-@jit
+@jit(inner=True)
 def _return_to_sphere(motion: Motion, durations: Singles, waits: Singles) -> None:
     """Fly the last ``waits``, then turn each point to a unit vector, and its velocity to match."""
     margins, speeds, pushes, kicks, _ = motion
@@ -194,7 +194,7 @@ def set_out(near: NearWalls, motion: Motion, points: Floats, velocities: Floats)
     """Make the ``velocities`` unit tangents at the ``points``, and start to move against them."""
     margins, speeds, pushes, kicks, is_lost = motion
     chains, dimension = points.shape
-    offsets, tangents = np.empty((2, chains, dimension), np.float32)
+    offsets, tangents = np.empty(points.shape, np.float32), np.empty(points.shape, np.float32)
     for c in range(chains):
         along = square = 0.0
         for i in range(dimension):
@@ -216,7 +216,7 @@ def set_out(near: NearWalls, motion: Motion, points: Floats, velocities: Floats)
         store(kicks, i, filled(0.0))
 
 
-@jit(fastmath={"contract", "reassoc"})
+@jit(inner=True, fastmath={"contract", "reassoc"})
 def _land(
     durations: Singles, points: Floats, velocities: Floats, shifts: Singles, ends: Floats
 ) -> None:
@@ -241,7 +241,7 @@ def _land(
             ends[chain, i] *= scale
 
 
-@jit(fastmath={"contract", "reassoc"})
+@jit(inner=True, fastmath={"contract", "reassoc"})
 def _has_room(
     near: NearWalls, end: Floats, margins: Singles, safety: float, doubt: float
 ) -> tuple[bool, float]:

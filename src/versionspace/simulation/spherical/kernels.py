@@ -99,7 +99,7 @@ def rosenblatt(weights: Floats, rows: Floats, most_passes: int) -> bool:
     return False
 
 
-@jit(fastmath=_SUMS_IN_ANY_ORDER)
+@jit(inner=True, fastmath=_SUMS_IN_ANY_ORDER)
 def _log_likelihood(
     fields: Floats, column: Floats, change: float, scale: float, starts: Indices, table: Floats
 ) -> float:

@@ -147,7 +147,7 @@ def _refract(
                 queue[turn] = queue[flying]
 
 
-@jit(fastmath={"contract", "nnan", "nsz"}, forceinline=True)
+@jit(inner=True, fastmath={"contract", "nnan", "nsz"}, forceinline=True)
 def _wait(state: Singles, chain: np.uintp, example: np.uintp) -> np.float32:
     """The time until this example's field meets an edge."""
     field, speed = state[0, chain, example], state[1, chain, example]

@@ -112,7 +112,7 @@ class SoftBilliard:
             heights[top:] = heights[top:].clip(min=_LOWEST_IN_REACH)
 
 
-@jit(fastmath=_FAST)
+@jit(inner=True, fastmath=_FAST)
 def _fields(normals: Floats, vector: Floats, fields: Floats) -> None:
     for i in range(fields.size):
         fields[i] = 0.0
@@ -121,7 +121,7 @@ def _fields(normals: Floats, vector: Floats, fields: Floats) -> None:
             fields[i] += normals[j, i] * vector[j]
 
 
-@jit(fastmath=_FAST)
+@jit(inner=True, fastmath=_FAST)
 def _angle(weights: Floats, teacher: Floats) -> float:
     """Between a unit, less its last input, and the teacher's."""
     along = squared = 0.0
@@ -131,7 +131,7 @@ def _angle(weights: Floats, teacher: Floats) -> float:
     return math.acos(min(max(along / math.sqrt(squared), -1.0), 1.0))
 
 
-@jit(fastmath=_FAST)
+@jit(inner=True, fastmath=_FAST)
 def _fly(
     normals: Floats,
     gram: Floats,

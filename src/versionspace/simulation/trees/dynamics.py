@@ -12,12 +12,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from versionspace.numerics.arrays import Floats
 from versionspace.simulation.jit import jit
-
-Singles = NDArray[np.float32]
+from versionspace.simulation.vectors import Singles
 
 HINGE = 1e9  # a reach that is never met
 
@@ -43,7 +41,7 @@ class TreeExamples(NamedTuple):
     is_majority: bool  # or else the output is the product of the votes
 
 
-@jit(fastmath=_FAST)
+@jit(inner=True, fastmath=_FAST)
 def _measure(
     rows: Singles, weights: Floats, moved: float, horizon: float, fields: Singles, slack: Singles
 ) -> None:
@@ -66,7 +64,7 @@ def _measure(
         fields[i], slack[i] = field, abs(field) - horizon
 
 
-@jit(fastmath=_FAST)
+@jit(inner=True, fastmath=_FAST)
 def _add_forces(
     examples: TreeExamples, fields: Singles, force: Force, urgency: Floats, total: Singles
 ) -> None:

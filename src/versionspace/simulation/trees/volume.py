@@ -69,7 +69,7 @@ def annealed_log_volume(
     return float(np.logaddexp.reduce(log_weights)) - math.log(len(log_weights))
 
 
-@jit
+@jit(inner=True)
 def _log_prior(weight: float, teacher: float, tether: float) -> float:
     variance = 1 - tether**2
     return -((weight - tether * teacher) ** 2 / variance + math.log(variance)) / 2
