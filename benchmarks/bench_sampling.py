@@ -64,7 +64,7 @@ def race(
     instance: Instance, our_steps: int, their_steps: int, step_sizes: tuple[int, ...]
 ) -> tuple[float, float]:
     """The two take turns, so that a busy machine slows both alike."""
-    walls = Walls(instance)
+    walls = Walls(instance.patterns, instance.labels, instance.teacher)
     near = near_walls(walls.teacher.size, len(walls))
     billiard = Billiard(walls, near, CHAINS, np.random.default_rng(0))
 
@@ -85,7 +85,7 @@ def race(
 
 def bounce_seconds(instance: Instance, steps: int) -> tuple[float, float]:
     """The time of one bounce, and the share of a step that bounces take."""
-    walls = Walls(instance)
+    walls = Walls(instance.patterns, instance.labels, instance.teacher)
     with mock.patch.object(flight, "travel", wraps=flight.travel) as travel:
         billiard = Billiard(walls, len(walls), CHAINS, np.random.default_rng(0))
     near, motion, _, _, [durations], *_ = travel.call_args.args
@@ -128,7 +128,7 @@ def hopsy_run(instance: Instance, step_size: float, steps: int):
         warnings.simplefilter("ignore")  # its dependencies announce their plans on import
         import hopsy
 
-    walls, start = Walls(instance), instance.teacher
+    walls, start = Walls(instance.patterns, instance.labels, instance.teacher), instance.teacher
     normal = hopsy.Gaussian(np.zeros(start.size), np.eye(start.size))
     problem = hopsy.Problem(-walls.normals(slice(None)), np.zeros(len(walls)), normal)
     proposal = hopsy.BilliardMALAProposal(problem, start, step_size, max_reflections=100_000)

@@ -3,11 +3,14 @@ import pytest
 
 from versionspace.simulation.measure import perceptron_outcome
 from versionspace.simulation.records import Instance
+from versionspace.simulation.sources import TeacherSource
 
+TEACHER = np.array([2**0.5, 0.0])
 INSTANCE = Instance(
-    teacher=np.array([2**0.5, 0.0]),
+    teacher=TEACHER,
     patterns=np.array([[1.0, 1.0], [1.0, -1.0], [-1.0, 2.0], [-1.0, -3.0]]),
     labels=np.array([1.0, 1.0, -1.0, -1.0]),
+    source=TeacherSource(TEACHER),
 )
 
 

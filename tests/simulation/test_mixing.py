@@ -1,5 +1,4 @@
 import math
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
-from versionspace.simulation.mixing import effective_samples, r_hat, until_mixed
+from versionspace.simulation.mixing import Mixing, effective_samples, r_hat, until_mixed
 
 
 def autoregressive(memory, seed=0):
@@ -41,10 +40,10 @@ def test_a_drift_that_all_chains_share_is_noticed():
 def test_runs_double_until_they_agree_or_cannot(excess, hope, lengths):
     def run(length):
         runs.append(length)
-        return SimpleNamespace(r_hat=math.sqrt(1 + excess / length ** (excess < 1)))
+        return Mixing([], math.sqrt(1 + excess / length ** (excess < 1)), 1.1)
 
     runs = []
-    until_mixed(run, 3, 1.1, hope)
+    until_mixed(run, 3, hope)
     assert runs == lengths
 
 

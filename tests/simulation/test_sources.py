@@ -35,7 +35,7 @@ def instance_of(channel, patterns, dimension=10, examples=40_000):
 def test_exact_errors_are_those_of_the_examples(channel, patterns, intercept):
     instance = instance_of(channel, patterns)
     weights = instance.teacher + np.random.default_rng(0).standard_normal(10)
-    exact = instance.measure(np.append(weights, intercept))
+    exact = instance.source.measure(np.append(weights, intercept))
     missed = np.mean(instance.labels * (instance.patterns @ weights + intercept) <= 0)
     assert exact["test_error"] == pytest.approx(missed, abs=0.008)
     counted = instance.source.count(lambda x: x @ weights + intercept)

@@ -9,23 +9,32 @@ from versionspace.numerics.arrays import Floats
 from versionspace.simulation.records import Instance, Method, Outcome
 from versionspace.simulation.sources import Figures
 
-
-def signed_patterns(instance: Instance) -> Floats:
-    """Each pattern times its label: weights w get example i right if row i . w > 0."""
-    return instance.patterns * instance.labels[:, None]
+GUESSING: Figures = {"error": 0.5, "test_error": 0.5, "overlap": 0.0}  # as zero weights do
 
 
-def train_error(weights: Floats, instance: Instance) -> float:
-    """The share of the given labels that are missed. A zero field is a miss."""
-    size = instance.teacher.size
-    fields = instance.patterns @ weights[:size] + weights[size:].sum()
-    return float(np.mean(~(instance.labels * fields > 0)))
+def signed_patterns(instance: Instance, has_intercept: bool = False) -> Floats:
+    """Each pattern times its label: weights w get example i right if row i . w > 0.
+
+    An intercept is the weight of a last input, which is always 1.
+    """
+    signed = instance.patterns * instance.labels[:, None]
+    return np.column_stack([signed, instance.labels]) if has_intercept else signed
 
 
-def angle(first: Floats, second: Floats) -> float:
-    """The angle between two vectors. Unlike arccos, this keeps its digits near 0 and pi."""
-    a, b = first / np.linalg.norm(first), second / np.linalg.norm(second)
-    return 2 * math.atan2(np.linalg.norm(a - b), np.linalg.norm(a + b))
+def fields_of(weights: Floats, patterns: Floats) -> Floats:
+    """A perceptron's field on each pattern. An intercept is the last of the weights."""
+    size = patterns.shape[1]
+    return np.asarray(patterns @ weights[:size] + weights[size:].sum())
+
+
+def train_error(answers: Floats, instance: Instance) -> float:
+    """The share of the given labels that these answers miss by their sign. A zero is a miss."""
+    return float(np.mean(~(instance.labels * answers > 0)))
+
+
+def vote_train_error(leads: Floats, instance: Instance) -> float:
+    """The same for a vote, in which a tie is the toss of a coin."""
+    return float(np.mean(1 - np.sign(leads) * instance.labels)) / 2
 
 
 def perceptron_outcome(
@@ -43,7 +52,8 @@ def perceptron_outcome(
     weights = np.asarray(weights, dtype=float)
     if not (np.isfinite(weights).all() and weights.any()):
         return Outcome("failed", method, note="The weights found are zero or not finite.")
-    figures = instance.measure(weights) | {"train_error": train_error(weights, instance)}
+    figures = instance.source.measure(weights)
+    figures["train_error"] = train_error(fields_of(weights, instance.patterns), instance)
     return outcome_of({**figures, **(extras or {})}, method, weights=weights, note=note)
 
 
@@ -51,7 +61,7 @@ def predictor_outcome(
     predict: Callable[[Floats], Floats], instance: Instance, *, note: str | None = None
 ) -> Outcome:
     """The outcome of any student, from its answers on fresh examples. It has no overlap."""
-    missed = float(np.mean(~(instance.labels * predict(instance.patterns) > 0)))
+    missed = train_error(predict(instance.patterns), instance)
     figures = instance.source.count(predict) | {"train_error": missed}
     return outcome_of(figures, "sampled", note=note)
 

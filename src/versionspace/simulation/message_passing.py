@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 from versionspace.model.channels import REACH, LabelChannel, Step, Steps
 from versionspace.numerics.arrays import Floats
-from versionspace.simulation.measure import outcome_of, perceptron_outcome
+from versionspace.simulation.measure import outcome_of, perceptron_outcome, vote_train_error
 from versionspace.simulation.records import Cost, Instance, Method, Outcome, Setting
 from versionspace.simulation.sources import Figures, TeacherSource, angles_between
 
@@ -109,7 +109,7 @@ def mean_outcome(
         return perceptron_outcome(mean, instance, method)
     figures = mean_rule_errors(mean, variance, instance.teacher, channel, instance.source.fresh)
     leads = _lead(channel, instance.patterns @ mean / math.sqrt(mean.size), variance)
-    figures["train_error"] = float(np.mean(1 - np.sign(leads) * instance.labels)) / 2
+    figures["train_error"] = vote_train_error(leads, instance)
     return outcome_of(figures, method, weights=mean)
 
 

@@ -5,9 +5,9 @@ drift which all chains share also counts as disagreement.
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Protocol, TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,13 +17,33 @@ from versionspace.simulation.records import Outcome
 # Draws of order 1 that differ by less than this differ by rounding alone.
 _ROUNDING = 1e-15
 
+NO_DRAWS = Outcome("unmixed", "sampled", extras={"effective_samples": 0, "r_hat": math.inf})
 
-class _HasRHat(Protocol):
+
+@dataclass(frozen=True)
+class Mixing:
+    """How far the chains of one run agree. They count as mixed if ``r_hat`` is below ``limit``.
+
+    ``watched`` has the draws of the figures whose effective number is reported.
+    """
+
+    watched: Sequence[Floats]
+    r_hat: float
+    limit: float
+
     @property
-    def r_hat(self) -> float: ...
+    def is_mixed(self) -> bool:
+        return self.r_hat < self.limit
+
+    def judge(self, outcome: Outcome) -> Outcome:
+        """The outcome with its diagnostics, marked unmixed unless the chains agree."""
+        if outcome.status == "ok" and not self.is_mixed:
+            outcome = replace(outcome, status="unmixed")
+        effective = min(map(effective_samples, self.watched), default=0.0)
+        return outcome.having(effective_samples=effective, r_hat=self.r_hat)
 
 
-_Judged = TypeVar("_Judged", bound=_HasRHat)
+_Run = TypeVar("_Run", bound=Mixing)
 
 
 def r_hat(draws: Floats) -> float:
@@ -74,9 +94,7 @@ def _variances(chains: Floats) -> tuple[float, float]:
     return within, within * (steps - 1) / steps + float(chains.mean(axis=1).var(ddof=1))
 
 
-def until_mixed(
-    run: Callable[[int], _Judged], doublings: int, below: float, hope: float = math.inf
-) -> _Judged:
+def until_mixed(run: Callable[[int], _Run], doublings: int, hope: float = math.inf) -> _Run:
     """``run(1)``, ``run(2)``, ``run(4)``, ... until the chains agree, or the doublings are spent.
 
     The argument multiplies the length. Running on keeps bad luck alone from raising an alarm. A
@@ -85,18 +103,7 @@ def until_mixed(
     """
     for doubling in range(doublings + 1):
         chains = run(1 << doubling)
-        is_hopeless = chains.r_hat**2 - 1 > (below**2 - 1) * hope ** (doublings - doubling)
-        if chains.r_hat < below or is_hopeless:
+        is_hopeless = chains.r_hat**2 - 1 > (chains.limit**2 - 1) * hope ** (doublings - doubling)
+        if chains.is_mixed or is_hopeless:
             break
     return chains
-
-
-def judged(outcome: Outcome, draws: Floats, spread: float, below: float) -> Outcome:
-    """The outcome with its diagnostics, marked unmixed unless r_hat, the ``spread``, is low."""
-    extras = {
-        **outcome.extras,
-        "effective_samples": effective_samples(draws),
-        "r_hat": spread,
-    }
-    is_doubtful = outcome.status == "ok" and not spread < below
-    return replace(outcome, extras=extras, status="unmixed" if is_doubtful else outcome.status)

@@ -14,9 +14,10 @@ from versionspace.model.machines import MACHINES, Machine, Tree
 from versionspace.model.routes import ANY_PROBLEM, Support
 from versionspace.model.rules import Rule
 from versionspace.numerics.arrays import Floats
-from versionspace.simulation.measure import perceptron_outcome, predictor_outcome
+from versionspace.simulation.measure import fields_of, perceptron_outcome, predictor_outcome
 from versionspace.simulation.records import Instance, Outcome, Setting, TrialRoute
 from versionspace.simulation.sources import FRESH_EXAMPLES
+from versionspace.simulation.trees.measure import tree_outputs
 
 _PROBES = 256
 _SPREAD_INPUTS = 20  # a sum of this many signs is close to normal
@@ -56,8 +57,14 @@ def _weights_outcome(weights: Floats, setting: Setting, instance: Instance) -> O
     is_tree, is_binary = setting.machine.units > 1, setting.problem.patterns.family == "binary"
     if not (is_tree or (is_binary and _rest_on_few(weights[: setting.dimension]))):
         return perceptron_outcome(weights, instance, "exact")
-    counted = predictor_outcome(_network(weights, setting.machine), instance, note=_COUNTED)
-    overlap = math.nan if is_tree else instance.measure(weights)["overlap"]
+
+    def answers(patterns: Floats) -> Floats:
+        if weights.ndim == 1:
+            return fields_of(weights, patterns)
+        return np.ravel(tree_outputs(setting.machine, weights[None], patterns))
+
+    counted = predictor_outcome(answers, instance, note=_COUNTED)
+    overlap = math.nan if is_tree else instance.source.measure(weights)["overlap"]
     return replace(counted, weights=weights.ravel(), overlap=overlap)
 
 
@@ -65,19 +72,6 @@ def _rest_on_few(weights: Floats) -> bool:
     """Whether their participation ratio is too small for a normal field on binary patterns."""
     fewest = min(_SPREAD_INPUTS, len(weights) / 6)  # normal weights have N/3
     return bool((weights @ weights) ** 2 < fewest * np.sum(weights**4))
-
-
-def _network(weights: Floats, machine: Machine) -> Callable[[Floats], Floats]:
-    """The answers of a perceptron, or of a tree if each row of ``weights`` is a hidden unit."""
-
-    def answers(patterns: Floats) -> Floats:
-        if weights.ndim == 2:
-            fields = np.vecdot(patterns.reshape(-1, *weights.shape), weights)
-            return machine.output(np.sign(fields))
-        size = patterns.shape[1]
-        return np.asarray(patterns @ weights[:size] + weights[size:].sum())
-
-    return answers
 
 
 def _fitted_estimator(
@@ -168,7 +162,7 @@ def _linear_weights(
         return None
     weights = np.append(slopes, intercept).astype(float)
     probes = np.vstack([instance.patterns, instance.source.draw(_PROBES, rng)[0]])
-    signs = np.sign(probes @ weights[:-1] + weights[-1])
+    signs = np.sign(fields_of(weights, probes))
     return weights if weights.any() and (signs == np.sign(predict(probes))).all() else None
 
 

@@ -5,18 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
+
+from numpy.random import Generator
 
 from versionspace.model.machines import Machine
 from versionspace.model.problem import Problem
 from versionspace.model.routes import Route
 from versionspace.model.students import Student
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
-
-    from versionspace.numerics.arrays import Floats
-    from versionspace.simulation.sources import ExampleSource
+from versionspace.numerics.arrays import Floats
+from versionspace.simulation.sources import ExampleSource
 
 Method = Literal["exact", "sampled", "search"]
 
@@ -40,14 +38,18 @@ class Setting:
         return self.problem.machine
 
     @property
-    def patterns(self) -> str:
-        return self.problem.patterns.record()
+    def has_intercept(self) -> bool:
+        return self.problem.fits_intercept(self.student)
+
+    def steps(self, usual: int, fewest: int) -> int:
+        """A search's or a sampler's ``usual`` number of steps, at this effort."""
+        return max(fewest, round(usual * self.effort))
 
     def stream_name(self, seed: int) -> Sequence[Any]:
         """All that its random streams depend on, besides a trial's index and their purpose."""
         teacher = {k: v for k, v in self.problem.record().items() if k not in ("patterns", "per")}
         teacher |= {} if self.inputs is None else {"inputs": self.inputs}
-        return [teacher, self.dimension, self.examples, self.patterns, seed]
+        return [teacher, self.dimension, self.examples, self.problem.patterns.record(), seed]
 
     @property
     def is_teacher_consistent(self) -> bool:
@@ -63,23 +65,14 @@ class Instance:
     Pattern entries have a mean variance of 1, and the teacher has squared norm N. A tree's hidden
     unit k owns the k-th block of N/K inputs, and that block of the teacher has squared norm N/K.
     Where the teacher is no perceptron on the patterns, ``teacher`` is the one closest to it.
-    ``source`` is the law of the examples. Left out, it is isotropic, with clean labels.
     """
 
     teacher: Floats  # N
     patterns: Floats  # p by N
     labels: Floats  # p, each +1 or -1, as the channel gave them
-    source: ExampleSource = None  # type: ignore[assignment]
-
-    def __post_init__(self) -> None:
-        if self.source is None:
-            from versionspace.simulation.sources import TeacherSource
-
-            object.__setattr__(self, "source", TeacherSource(self.teacher))
-
-    def measure(self, weights: Floats) -> dict[str, float]:
-        """A perceptron's error, test_error and overlap. Of several, one to a row: their means."""
-        return self.source.measure(weights)
+    source: ExampleSource  # their law, against which students are measured
+    # What one student has worked out for the others, such as a count.
+    shared: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

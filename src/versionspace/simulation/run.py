@@ -194,59 +194,6 @@ def _costliest(batches: Sequence[TrialBatch]) -> str:
     return f" Most of it is for {label}." if is_most else ""
 
 
-def run_once(task: Task, index: int, pool: Pool | None = None) -> Outcome:
-    """The outcome of one trial, which is not kept."""
-    found: Finished = {}
-    run_jobs(run_batch, [TrialBatch((task,), (index,))], lambda _, done: found.update(done), pool)
-    return found[task.key, index]
-
-
-def agree(first: Outcome, second: Outcome) -> bool:
-    """Whether two outcomes have the same status, and the same figures to rounding."""
-    figures = [[o.error, o.test_error, o.train_error, o.overlap] for o in (first, second)]
-    is_close = np.allclose(figures[0], figures[1], rtol=0, atol=_ROUNDING, equal_nan=True)
-    return first.status == second.status and is_close
-
-
-def _check_users_code(tasks: Sequence[Task], workers: Workers, pool: Pool) -> None:
-    """Refuse workers on which a user's function does something else than in this process.
-
-    They import its module afresh, and so miss what was changed in memory, or was not reloaded.
-    On other machines a chain may part by rounding, so there only the student is tried.
-    """
-    is_remote = workers.is_remote
-    if isinstance(pool.executor, ThreadPoolExecutor):
-        return
-    cheapest: dict[str | None, Task] = {}
-    for task in sorted(tasks, key=lambda task: task.seconds):
-        student = task.row.student
-        if student.name and not (is_remote and student.own_revision):
-            cheapest.setdefault(student.name, task)
-        elif not is_remote and _holds_function(task.setting.problem):
-            cheapest.setdefault(None, task)
-    for name, task in cheapest.items():
-        here = run_once(task, 0)
-        if agree(here, run_once(task, 0, pool)):
-            continue
-        # A function with a randomness of its own never agrees. Each job would get a copy of its
-        # generator, so it goes only to workers that were asked for.
-        if workers.is_automatic or agree(here, run_once(task, 0)):
-            function = f"Your function {quoted(name)}" if name else "Your function"
-            rounding = " If it is only other machines' rounding, give the Rule a revision."
-            raise UnfitWorker(
-                f"{function} gives another result on a worker than here. Workers read its module "
-                "from the file, so save the file and reload it, or set `workers` to 1."
-                f"{rounding if is_remote else ''}"
-            )
-
-
-def _holds_function(value: object) -> bool:
-    """Whether a user's function is among the parts of a value of the model."""
-    if is_dataclass(value) and (isinstance(value, Parametrized) or not callable(value)):
-        return any(_holds_function(getattr(value, each.name)) for each in fields(value))
-    return callable(value)
-
-
 # On a worker
 
 
@@ -299,3 +246,59 @@ def _to_keep(task: Task, outcome: Outcome, teacher: Floats) -> Outcome:
     if task.row.student.has_best_penalty:  # a store compares it on resuming
         outcome = outcome.having(penalty=task.setting.student.settings()["penalty"])
     return replace(outcome, teacher=teacher) if task.keep_weights else outcome.without_arrays()
+
+
+# Telling whether a user's function is still the same, here and on the workers
+
+
+def run_once(task: Task, index: int, pool: Pool | None = None) -> Outcome:
+    """The outcome of one trial, which is not kept."""
+    found: Finished = {}
+    run_jobs(run_batch, [TrialBatch((task,), (index,))], lambda _, done: found.update(done), pool)
+    return found[task.key, index]
+
+
+def agree(first: Outcome, second: Outcome) -> bool:
+    """Whether two outcomes have the same status, and the same figures to rounding."""
+    figures = [[o.error, o.test_error, o.train_error, o.overlap] for o in (first, second)]
+    is_close = np.allclose(figures[0], figures[1], rtol=0, atol=_ROUNDING, equal_nan=True)
+    return first.status == second.status and is_close
+
+
+def _check_users_code(tasks: Sequence[Task], workers: Workers, pool: Pool) -> None:
+    """Refuse workers on which a user's function does something else than in this process.
+
+    They import its module afresh, and so miss what was changed in memory, or was not reloaded.
+    On other machines a chain may part by rounding, so there only the student is tried.
+    """
+    is_remote = workers.is_remote
+    if isinstance(pool.executor, ThreadPoolExecutor):
+        return
+    cheapest: dict[str | None, Task] = {}
+    for task in sorted(tasks, key=lambda task: task.seconds):
+        student = task.row.student
+        if student.name and not (is_remote and student.own_revision):
+            cheapest.setdefault(student.name, task)
+        elif not is_remote and _holds_function(task.setting.problem):
+            cheapest.setdefault(None, task)
+    for name, task in cheapest.items():
+        here = run_once(task, 0)
+        if agree(here, run_once(task, 0, pool)):
+            continue
+        # A function with a randomness of its own never agrees. Each job would get a copy of its
+        # generator, so it goes only to workers that were asked for.
+        if workers.is_automatic or agree(here, run_once(task, 0)):
+            function = f"Your function {quoted(name)}" if name else "Your function"
+            rounding = " If it is only other machines' rounding, give the Rule a revision."
+            raise UnfitWorker(
+                f"{function} gives another result on a worker than here. Workers read its module "
+                "from the file, so save the file and reload it, or set `workers` to 1."
+                f"{rounding if is_remote else ''}"
+            )
+
+
+def _holds_function(value: object) -> bool:
+    """Whether a user's function is among the parts of a value of the model."""
+    if is_dataclass(value) and (isinstance(value, Parametrized) or not callable(value)):
+        return any(_holds_function(getattr(value, each.name)) for each in fields(value))
+    return callable(value)

@@ -1,4 +1,3 @@
-import gc
 import math
 
 import numpy as np
@@ -143,13 +142,11 @@ def test_a_spent_node_budget_fails(monkeypatch):
         assert "`effort`" in outcome.note
 
 
-def test_one_enumeration_serves_a_trial_and_goes_with_it(monkeypatch):
+def test_one_enumeration_serves_a_trial(monkeypatch):
     calls, count = [], students.enumerate_students
     monkeypatch.setattr(students, "enumerate_students", lambda *a: calls.append(1) or count(*a))
-    gc.collect()
-    held = len(students._counted)
     run(NAMES, 13, 13)
-    assert (len(calls), len(students._counted)) == (1, held)
+    assert len(calls) == 1
 
 
 def test_the_gibbs_mean_agrees_with_replica_theory():

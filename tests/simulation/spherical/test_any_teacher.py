@@ -52,7 +52,7 @@ def test_gibbs_needs_no_consistent_teacher():
     assert train_errors(instance.teacher[None], instance) > 0 == outcome.train_error
     students = normal_students(5)
     consistent = students[train_errors(students, instance) == 0]
-    expected = instance.measure(consistent[:1000])
+    expected = instance.source.measure(consistent[:1000])
     assert outcome.overlap == pytest.approx(expected["overlap"], abs=0.04)
     assert outcome.error == pytest.approx(expected["error"], abs=0.01)
 
@@ -75,7 +75,7 @@ def test_bayes_is_the_vote_of_the_weighted_prior(channel):
     assert outcome.status == "ok"
     assert outcome.test_error == pytest.approx(expected["test_error"], abs=0.02)
     assert outcome.overlap == pytest.approx(
-        instance.measure(weights @ teachers)["overlap"], abs=0.04
+        instance.source.measure(weights @ teachers)["overlap"], abs=0.04
     )
 
 
@@ -107,7 +107,7 @@ def test_bayes_leaves_the_teachers_piece_of_a_wedges_posterior(chain):
     is_positive = instance.source.channel(teachers @ instance.patterns.T / 2) > 0.5
     centre = teachers[(is_positive == (instance.labels > 0)).all(axis=1)].mean(axis=0)
     assert (outcome.status, outcome.train_error) == ("ok", 0)
-    assert outcome.overlap == pytest.approx(instance.measure(centre)["overlap"], abs=0.07)
+    assert outcome.overlap == pytest.approx(instance.source.measure(centre)["overlap"], abs=0.07)
 
 
 def test_tempering_keeps_the_law_of_the_coldest_rung(monkeypatch):

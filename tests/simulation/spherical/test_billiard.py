@@ -15,7 +15,7 @@ from versionspace.simulation.spherical.walls import Walls
 
 
 def chain_draws(instance, near=None, steps=1200, thinning=4):
-    walls = Walls(instance)
+    walls = Walls(instance.patterns, instance.labels, instance.teacher)
     billiard = Billiard(walls, near or len(walls), 16, np.random.default_rng(1))
     return np.array([billiard.step() for _ in range(steps)])[::thinning]
 

@@ -13,13 +13,18 @@ from sklearn.svm import SVC
 from tests.simulation.settings import setting_of
 from versionspace import InputError, Penalized, SphericalPerceptron
 from versionspace.simulation.instances import draw_instance
-from versionspace.simulation.measure import angle, signed_patterns
+from versionspace.simulation.measure import signed_patterns
 from versionspace.simulation.records import Instance
 from versionspace.simulation.routes import route_of
+from versionspace.simulation.sources import TeacherSource, angles_between
 from versionspace.simulation.spherical import convex, rules
 
 SHAPES = [(30, 12, 0.0), (30, 30, 0.0), (30, 120, 0.0), (30, 120, 0.2)]
 PENALTIES = [1e-6, 1e-2, 1.0, 1e6]
+
+
+def instance_of(teacher, patterns, labels):
+    return Instance(teacher, patterns, labels, TeacherSource(teacher))
 
 
 def solve(student, dimension, examples, noise=0.0, patterns="gaussian", trial=0):
@@ -150,7 +155,7 @@ def test_max_margin_matches_libsvm(examples):
     # Each example and its mirror image, so that the best intercept is zero.
     fit = SVC(kernel="linear", C=1e6, tol=1e-8)
     fit.fit(np.vstack([signed, -signed]), np.repeat([1, -1], examples))
-    assert angle(outcome.weights, fit.coef_[0]) < 1e-4
+    assert angles_between(outcome.weights, fit.coef_[0]) < 1e-4
     assert outcome.extras["margin"] == pytest.approx(1 / np.linalg.norm(fit.coef_), rel=1e-4)
     assert outcome.train_error == 0
 
@@ -179,22 +184,22 @@ def test_max_margin_is_empty_exactly_where_no_plane_separates(patterns):
 )
 def test_penalised_rules_reach_the_classic_ones(limit, student, examples):
     near, exact = solve(student, 30, examples)[0], solve(limit, 30, examples)[0]
-    assert angle(near.weights, exact.weights) < 1e-4
+    assert angles_between(near.weights, exact.weights) < 1e-4
 
 
 def test_pseudoinverse_ignores_a_repeated_pattern():
     _, instance = solve("pseudoinverse", 12, 6, patterns="binary")
-    doubled = Instance(
+    doubled = instance_of(
         instance.teacher, np.tile(instance.patterns, (2, 1)), np.tile(instance.labels, 2)
     )
     setting = setting_of(SphericalPerceptron(), "pseudoinverse", 12, 12, "binary")
     expected = np.linalg.pinv(instance.patterns) @ instance.labels
-    assert angle(rules.pseudoinverse(setting, doubled, None).weights, expected) < 1e-10
+    assert angles_between(rules.pseudoinverse(setting, doubled, None).weights, expected) < 1e-10
 
 
 def test_a_zero_field_of_the_hebb_rule_is_a_miss():
     patterns = np.array([[1.0, 1.0], [1.0, 1.0], [1.0, -1.0], [1.0, -1.0]])
-    instance = Instance(np.array([1.2, 0.7]), patterns, np.array([1.0, 1.0, 1.0, -1.0]))
+    instance = instance_of(np.array([1.2, 0.7]), patterns, np.array([1.0, 1.0, 1.0, -1.0]))
     setting = setting_of(SphericalPerceptron(0.2), "hebb", 2, 4, "binary")
     assert rules.hebb(setting, instance, None).train_error == 0.5
 
@@ -217,7 +222,9 @@ def test_unpenalised_logistic_is_empty_just_where_a_margin_can_grow_for_free(has
 def test_a_repeated_input_shares_its_weight_equally(loss, penalty, has_intercept):
     student = Penalized(loss, penalty, fit_intercept=has_intercept)
     single, instance = solve(student, 4, 40, 0.3)
-    doubled = Instance(np.tile(instance.teacher, 2), np.tile(instance.patterns, 2), instance.labels)
+    doubled = instance_of(
+        np.tile(instance.teacher, 2), np.tile(instance.patterns, 2), instance.labels
+    )
     setting = setting_of(SphericalPerceptron(0.3), student, 8, 40, "gaussian")
     found = rules.penalized(setting, doubled, None).weights[:8]
     assert distance(found, np.tile(single.weights[:4], 2) / math.sqrt(2)) < 1e-6

@@ -190,7 +190,7 @@ def test_bayes_is_the_vote_of_the_version_space(machine):
     setting, instance, rng = trial(6, 14, machine=machine)
     fresh = rng.standard_normal((200, machine.hidden, 6 // machine.hidden))
     exact = outputs(machine, exact_draws(machine, instance, 500), fresh).mean(axis=0)
-    votes = _sample(setting, instance, rng).vote(fresh.reshape(200, 6)) / _VOTERS
+    votes = _sample(setting, instance, rng)[0].vote(fresh.reshape(200, 6)) / _VOTERS
     assert np.std(votes - exact) < 0.08 < np.std(exact) / 5
     outcome = bayes(setting, instance, rng)
     assert (outcome.status, outcome.train_error, outcome.weights) == ("ok", 0, None)

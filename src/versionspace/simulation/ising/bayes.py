@@ -5,7 +5,6 @@ which every other student's error refers.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -13,12 +12,11 @@ import numpy as np
 from versionspace.model.channels import LabelChannel
 from versionspace.numerics.arrays import Floats
 from versionspace.simulation.ising import plan
-from versionspace.simulation.measure import outcome_of, signed_patterns
+from versionspace.simulation.measure import outcome_of, signed_patterns, vote_train_error
 from versionspace.simulation.message_passing import message_passing
+from versionspace.simulation.mixing import NO_DRAWS
 from versionspace.simulation.records import Instance, Outcome, Setting
 from versionspace.simulation.sources import FRESH_EXAMPLES, TeacherSource, angles_between
-
-Predictor = Callable[[Floats], Floats]
 
 _CELLS_AT_ONCE = 1 << 17
 _FEWEST_VOTERS = 32
@@ -39,14 +37,14 @@ def bayes(setting: Setting, instance: Instance, rng: np.random.Generator) -> Out
     from versionspace.simulation.ising.tempering import Energy, sample
 
     energy = Energy.of_likelihood(channel, instance)
-    guess = guess_means(setting, instance, channel)
+    guess = guess_means(setting, instance, channel, rng)
     draws = sample(energy, instance, plan.tempering_sweeps(setting), rng, guess)
     spacing = max(1, len(draws.students) // plan.VOTERS)
     voters = draws.students[::spacing].astype(float)
     # The chains' energy is capped and tabulated. These masses make up the difference.
     logs = _log_likelihoods(voters, instance, channel) + draws.energies.ravel()[::spacing]
     if not np.isfinite(logs.max()):
-        return Outcome("unmixed", "sampled", extras={"effective_samples": 0, "r_hat": math.inf})
+        return NO_DRAWS
     masses = np.exp(logs - logs.max())
     outcome = draws.judge(replace(_vote(voters, masses, instance, channel), method="sampled"))
     is_lopsided = masses.sum() ** 2 < _FEWEST_VOTERS * (masses @ masses)
@@ -55,20 +53,6 @@ def bayes(setting: Setting, instance: Instance, rng: np.random.Generator) -> Out
 
 def amp(setting: Setting, instance: Instance, rng: np.random.Generator) -> Outcome:
     """Approximate message passing, from no knowledge of the teacher. Its weights are the means."""
-    return _pass_messages(setting, instance)
-
-
-def guess_means(setting: Setting, instance: Instance, channel: LabelChannel) -> Floats | None:
-    """The weights' means under the likelihood of ``channel``, if AMP settles on any.
-
-    They are only a start for chains, so the effort is the default.
-    """
-    believed = replace(setting, problem=replace(setting.problem, channel=channel), effort=1.0)
-    found = _pass_messages(believed, instance)
-    return found.weights if found.status == "ok" else None
-
-
-def _pass_messages(setting: Setting, instance: Instance) -> Outcome:
     channel, root = setting.problem.channel, math.sqrt(setting.dimension)
 
     def denoise(field: Floats, precision: float) -> tuple[Floats, float]:
@@ -82,6 +66,18 @@ def _pass_messages(setting: Setting, instance: Instance) -> Outcome:
         return bool(np.all(np.where(instance.labels > 0, plus, 1 - plus) > 0))
 
     return message_passing(setting, instance, denoise, is_final=could_be_the_teacher)
+
+
+def guess_means(
+    setting: Setting, instance: Instance, channel: LabelChannel, rng: np.random.Generator
+) -> Floats | None:
+    """The weights' means under the likelihood of ``channel``, if AMP settles on any.
+
+    They are only a start for chains, so the effort is the default.
+    """
+    believed = replace(setting, problem=replace(setting.problem, channel=channel), effort=1.0)
+    found = amp(believed, instance, rng)
+    return found.weights if found.status == "ok" else None
 
 
 def _list_voters(
@@ -120,7 +116,7 @@ def _vote(voters: Floats, masses: Floats, instance: Instance, channel: LabelChan
     shares = np.bincount(copy_of.ravel(), masses[masses > 0]) / masses.sum()
     scaled = voters.T / math.sqrt(voters.shape[1])
     # Flips scale every voter's lead alike.
-    lean: Predictor = np.sign if channel.flip_rate is not None else lambda u: channel(u) - 0.5
+    lean = np.sign if channel.flip_rate is not None else lambda u: channel(u) - 0.5
 
     def lead(patterns: Floats) -> Floats:
         blocks = _blocks(len(patterns), len(voters))
@@ -128,23 +124,10 @@ def _vote(voters: Floats, masses: Floats, instance: Instance, channel: LabelChan
         return np.where(np.abs(leads) > 1e-12, leads, 0.0)
 
     source = TeacherSource(instance.teacher, channel, fresh=instance.source.fresh)
-    leads = lead(instance.patterns)
-    outcome = _predictors_outcome(source.count(lead), leads, shares @ voters, instance)
-    return replace(outcome, note=_VOTE)
-
-
-def _predictors_outcome(
-    errors: dict[str, float], leads: Floats, mean: Floats, instance: Instance
-) -> Outcome:
-    """``leads`` are its votes on the training examples. A tie is the toss of a coin."""
-    train_error = float(np.mean(1 - np.sign(leads) * instance.labels)) / 2
-    overlap = math.cos(_angle(mean, instance.teacher)) if mean.any() else 0.0
-    figures = errors | {"train_error": train_error, "overlap": overlap}
-    return outcome_of(figures, "exact", weights=mean)
-
-
-def _angle(weights: Floats, teacher: Floats) -> float:
-    return float(angles_between(weights, teacher)) if weights.any() else math.pi / 2
+    figures, mean = source.count(lead), shares @ voters
+    figures["train_error"] = vote_train_error(lead(instance.patterns), instance)
+    figures["overlap"] = math.cos(angles_between(mean, instance.teacher)) if mean.any() else 0.0
+    return outcome_of(figures, "exact", weights=mean, note=_VOTE)
 
 
 def _blocks(rows: int, width: int) -> list[slice]:

@@ -1,4 +1,4 @@
-"""Which method serves a setting, and what it will cost. This needs neither NumPy nor Numba.
+"""Which method serves a setting, and what it will cost. This needs no Numba.
 
 The seconds here are fitted formulas, never readings of a clock, so the choice of method is the same
 on every machine. They may be refitted, since a stored trial says which method it came from.
@@ -57,9 +57,8 @@ def least_error_plan(setting: Setting) -> Plan:
 
 def thermal_plan(setting: Setting) -> Plan:
     """The method at a temperature. The histogram's overlaps are exact only for a binary teacher."""
-    if setting.problem.teacher.family == "ising" and _enumeration(setting).seconds <= _reach(
-        setting
-    ):
+    is_ising = setting.problem.teacher.family == "ising"
+    if is_ising and _enumeration(setting).seconds <= _reach(setting):
         return Plan("enumeration")
     return Plan(None, "tempering")
 
@@ -72,11 +71,15 @@ def bayes_plan(setting: Setting) -> Plan:
     return Plan("branching" if is_listed else None, "tempering")
 
 
-def cost_by(plan: Callable[[Setting], Plan], setting: Setting) -> Cost:
-    """A forecast for one trial, in the mean over trials. Trees vary tenfold about their mean."""
-    chosen = plan(setting)
-    parts = [_COSTS[method](setting) for method in (chosen.exact, chosen.otherwise) if method]
-    return Cost(sum(part.seconds for part in parts), max(part.megabytes for part in parts))
+def cost_by(plan: Callable[[Setting], Plan]) -> Callable[[Setting], Cost]:
+    """The forecast for a trial by this plan, in the mean. Trees vary tenfold about their mean."""
+
+    def cost(setting: Setting) -> Cost:
+        chosen = plan(setting)
+        parts = [_COSTS[method](setting) for method in (chosen.exact, chosen.otherwise) if method]
+        return Cost(sum(part.seconds for part in parts), max(part.megabytes for part in parts))
+
+    return cost
 
 
 def is_learnable(setting: Setting) -> bool:
@@ -91,7 +94,7 @@ def is_worth_slicing(dimension: int, examples: int) -> bool:
 
 def tempering_sweeps(setting: Setting) -> int:
     """The sweeps that are measured, after as many to warm up."""
-    return max(64, round(_TEMPERING_SWEEPS * setting.effort))
+    return setting.steps(_TEMPERING_SWEEPS, 64)
 
 
 def tempering_ladder(beta: float, examples: int) -> list[float]:

@@ -1,63 +1,33 @@
 """Which function simulates what, for the Ising perceptron."""
 
-import functools
-from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 from versionspace.model.routes import Support
 from versionspace.simulation import message_passing
 from versionspace.simulation.ising import bayes, plan, students
-from versionspace.simulation.records import Setting, TrialRoute
+from versionspace.simulation.records import TrialRoute
 
-_UNSTRUCTURED = Support("any")
-_KNOWN_PRIOR: dict[str, Any] = {
-    "supports": Support("any", teachers=("ising",)),
-    "takes_effort": True,
-    "reason": "It knows the law of the teacher; for a spherical one, use the spherical machine.",
-}
+_ANY_CHANNEL, _KNOWN_TEACHER = Support("any"), Support("any", teachers=("ising",))
+_OTHER_TEACHER = "It knows the law of the teacher; for a spherical one, use the spherical machine."
 
-
-def _counted(
-    student: str,
-    simulate: Any,
-    planner: Callable[[Setting], plan.Plan],
-    supports: Support = _UNSTRUCTURED,
-    *,
-    searches: bool = False,
-) -> TrialRoute:
-    cost = functools.partial(plan.cost_by, planner)
-    return TrialRoute(
-        "ising",
-        student,
-        simulate,
-        supports=supports,
-        cost=cost,
-        takes_effort=True,
-        searches=searches,
-        counts=True,
-    )
-
+_ising = partial(TrialRoute, "ising", takes_effort=True)
+_counted = partial(_ising, supports=_ANY_CHANNEL, counts=True)
+_consistent = partial(_counted, cost=plan.cost_by(plan.consistent_plan))
+_extreme = partial(_counted, searches=True)
+_posterior = partial(_ising, supports=_KNOWN_TEACHER, reason=_OTHER_TEACHER)
 
 ROUTES = (
-    _counted("worst", students.worst, plan.worst_plan, searches=True),
-    _counted("worst-consistent", students.worst_consistent, plan.consistent_plan),
-    _counted("best-consistent", students.best_consistent, plan.consistent_plan),
-    _counted("gibbs", students.gibbs, plan.consistent_plan),
-    _counted("gibbs", students.thermal_gibbs, plan.thermal_plan, Support("any", temperature="any")),
-    _counted("least-error", students.least_error, plan.least_error_plan, searches=True),
-    TrialRoute(
-        "ising",
-        "bayes",
-        bayes.bayes,
-        cost=functools.partial(plan.cost_by, plan.bayes_plan),
-        **_KNOWN_PRIOR,
+    _extreme("worst", students.worst, cost=plan.cost_by(plan.worst_plan)),
+    _consistent("worst-consistent", students.worst_consistent),
+    _consistent("best-consistent", students.best_consistent),
+    _consistent("gibbs", students.gibbs),
+    _counted(
+        "gibbs",
+        students.thermal_gibbs,
+        supports=Support("any", temperature="any"),
+        cost=plan.cost_by(plan.thermal_plan),
     ),
-    TrialRoute(
-        "ising",
-        "amp",
-        bayes.amp,
-        cost=message_passing.cost,
-        references=("barbier2019",),
-        **_KNOWN_PRIOR,
-    ),
+    _extreme("least-error", students.least_error, cost=plan.cost_by(plan.least_error_plan)),
+    _posterior("bayes", bayes.bayes, cost=plan.cost_by(plan.bayes_plan)),
+    _posterior("amp", bayes.amp, cost=message_passing.cost, references=("barbier2019",)),
 )

@@ -1,10 +1,9 @@
 """The Ising students of one trial. Kernels load on first use, so that a forecast is instant."""
 
 import math
-import weakref
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -48,8 +47,7 @@ def gibbs(setting: Setting, instance: Instance, rng: np.random.Generator) -> Out
     """The exact mean over the version space, whose entropy is ln(students)/N."""
 
     def mean(space: ErrorLevel) -> Outcome:
-        entropy = math.log(space.students) / setting.dimension
-        return replace(_mean(space, setting), extras={"entropy": entropy})
+        return _mean(space, setting).having(entropy=math.log(space.students) / setting.dimension)
 
     return _from_version_space(setting, instance, mean)
 
@@ -61,7 +59,8 @@ def thermal_gibbs(setting: Setting, instance: Instance, rng: np.random.Generator
         from versionspace.simulation.ising.tempering import Energy, sample
 
         # That weight is the likelihood of labels that are flipped at this rate.
-        guess = guess_means(setting, instance, Flips(math.exp(-beta) / (1 + math.exp(-beta))))
+        flips = Flips(math.exp(-beta) / (1 + math.exp(-beta)))
+        guess = guess_means(setting, instance, flips, rng)
         draws = sample(Energy(beta), instance, plan.tempering_sweeps(setting), rng, guess)
         overlaps = draws.overlaps.ravel()
         figures = _weighted(overlaps, draws.errors.ravel(), None, setting)
@@ -145,10 +144,9 @@ def _with_count(
     outcome: Outcome, setting: Setting, fewest: ErrorLevel, counts: Floats | None
 ) -> Outcome:
     """The outcome with what an exact count also tells."""
-    extras = dict(outcome.extras)
     if not plan.is_learnable(setting):
-        extras["separable"] = float(fewest.errors == 0 and fewest.students > 0)
-    return replace(outcome, counts=counts, extras=extras)
+        outcome = outcome.having(separable=float(fewest.errors == 0 and fewest.students > 0))
+    return replace(outcome, counts=counts)
 
 
 def _mean(level: ErrorLevel, setting: Setting) -> Outcome:
@@ -192,14 +190,9 @@ def _search(
     return perceptron_outcome(weights, instance, "search")
 
 
-_counted: dict[tuple[Any, ...], Any] = {}
-
-
 def _shared(instance: Instance, count: Callable[..., Count], *arguments: object) -> Count:
-    """Count once for all the students of a trial. The result is kept while the instance lives."""
-    key = (id(instance), count, *arguments)
-    if key not in _counted:
-        _counted[key] = count(signed_patterns(instance), instance.teacher, *arguments)
-        weakref.finalize(instance, _counted.pop, key, None)
-    counted: Count = _counted[key]
+    """The result of ``count``, which is worked out once for all the students of a trial."""
+    if (key := (count, *arguments)) not in instance.shared:
+        instance.shared[key] = count(signed_patterns(instance), instance.teacher, *arguments)
+    counted: Count = instance.shared[key]
     return counted

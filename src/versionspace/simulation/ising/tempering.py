@@ -18,8 +18,8 @@ from versionspace.simulation.ising.histogram import is_binary
 from versionspace.simulation.ising.plan import CHAINS, VOTERS, tempering_ladder
 from versionspace.simulation.jit import jit
 from versionspace.simulation.measure import signed_patterns
-from versionspace.simulation.mixing import judged, r_hat, until_mixed
-from versionspace.simulation.records import Instance, Outcome
+from versionspace.simulation.mixing import Mixing, r_hat, until_mixed
+from versionspace.simulation.records import Instance
 from versionspace.simulation.vectors import Singles
 
 _DOUBLINGS = 6
@@ -62,17 +62,13 @@ class Energy:
 
 
 @dataclass(frozen=True)
-class Draws:
+class Draws(Mixing):
     """``students`` has the draws of one chain after another. The rest are chains by draws."""
 
     students: NDArray[np.int8]
     energies: Floats
     errors: Floats
     overlaps: Floats
-    r_hat: float
-
-    def judge(self, outcome: Outcome) -> Outcome:
-        return judged(outcome, self.overlaps, self.r_hat, _MIXED_BELOW)
 
 
 def sample(
@@ -88,7 +84,7 @@ def sample(
     """
     chains = _Chains(energy, instance, rng, guess)
     chains.run(sweeps)
-    return until_mixed(lambda times: chains.run(times * sweeps), _DOUBLINGS, _MIXED_BELOW, hope=4)
+    return until_mixed(lambda times: chains.run(times * sweeps), _DOUBLINGS, hope=4)
 
 
 class _Chains:
@@ -122,7 +118,8 @@ class _Chains:
         # Chains can agree on the overlap and the energy from different valleys.
         disagreement = max(r_hat(overlaps), r_hat(errors), r_hat(probed / dimension))
         energies *= self._energy.beta
-        return Draws(students.reshape(-1, dimension), energies, errors, overlaps, disagreement)
+        rows = students.reshape(-1, dimension)
+        return Draws([overlaps], disagreement, _MIXED_BELOW, rows, energies, errors, overlaps)
 
     def _run_chain(
         self, weights: NDArray[np.int8], spacing: int, students: NDArray[np.int8], energies: Floats
@@ -185,7 +182,7 @@ def _temper(
             students[sweep // spacing, i] = weights[0, i]
 
 
-@jit(fastmath=True, forceinline=True)
+@jit(inner=True, fastmath=True, forceinline=True)
 def _energy(
     fields: Singles,
     column: Singles,

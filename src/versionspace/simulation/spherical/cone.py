@@ -80,6 +80,13 @@ def climb(start: Floats, teacher: Floats, normals: Floats) -> Floats:
     return student
 
 
+def far_corner(start: Floats, teacher: Floats, normals: Floats, inside: Floats) -> Floats:
+    """The cone's most opposed student, or else the end of a climb. Its margins are positive."""
+    opposed = most_opposed(teacher, normals, start)
+    corner = climb(start, teacher, normals) if opposed is None else opposed
+    return strictly_inside(corner, inside, normals)
+
+
 def strictly_inside(student: Floats, inside: Floats, normals: Floats) -> Floats:
     """Add just enough of a student that is strictly ``inside`` to make every margin positive."""
     share = np.max((_LEAST_MARGIN - normals @ student) / (normals @ inside), initial=0.0)

@@ -8,6 +8,7 @@ import numpy as np
 from versionspace.numerics.arrays import Floats
 from versionspace.simulation.records import Instance
 from versionspace.simulation.sources import TeacherSource, unit
+from versionspace.simulation.spherical.walls import Walls
 
 _MOMENTUM = 0.9
 _FEWEST_STARTS = 8
@@ -25,7 +26,11 @@ class Whitened:
         self.instance = instance
         if source.covariance is not None:
             patterns = source.covariance.white_patterns(instance.patterns)
-            self.instance = Instance(source.whiten(instance.teacher), patterns, instance.labels)
+            teacher = source.whiten(instance.teacher)
+            self.instance = Instance(teacher, patterns, instance.labels, TeacherSource(teacher))
+
+    def walls(self, inside: Floats) -> Walls:
+        return Walls(self.instance.patterns, self.instance.labels, inside)
 
     def errors(self, angles: Floats) -> Floats:
         return self._source.errors(self._source.with_unseen(angles))[0]

@@ -10,7 +10,12 @@ from scipy import optimize, special
 from versionspace.model.students import L1Penalized
 from versionspace.numerics.arrays import Flags, Floats
 from versionspace.numerics.nonnegative import nonnegative_fit
-from versionspace.simulation.measure import outcome_of, perceptron_outcome, signed_patterns
+from versionspace.simulation.measure import (
+    GUESSING,
+    outcome_of,
+    perceptron_outcome,
+    signed_patterns,
+)
 from versionspace.simulation.records import Cost, Instance, Outcome, Setting
 from versionspace.simulation.sources import Figures
 from versionspace.simulation.spherical.rules import constant_answer
@@ -32,7 +37,7 @@ _NO_WEIGHTS = (
 def l1_penalized(setting: Setting, instance: Instance, rng: np.random.Generator) -> Outcome:
     """The minimum of the sum of the losses plus penalty times the sum of |w|."""
     student, root = cast(L1Penalized, setting.student), math.sqrt(setting.dimension)
-    penalty, has_intercept = float(student.penalty), setting.problem.fits_intercept(student)
+    penalty, has_intercept = float(student.penalty), setting.has_intercept
     if has_intercept and not np.ptp(instance.labels):
         return constant_answer(instance, {"penalty": penalty})
     rows = signed_patterns(instance) / root
@@ -49,8 +54,7 @@ def l1_penalized(setting: Setting, instance: Instance, rng: np.random.Generator)
     weights, note = np.append(weights, root * intercept), None if weights.any() else _NO_WEIGHTS
     if weights.any():
         return perceptron_outcome(weights, instance, "exact", extras=extras, note=note)
-    coin = {"error": 0.5, "test_error": 0.5, "train_error": 0.5, "overlap": 0.0}
-    return outcome_of(coin | extras, "exact", weights=weights, note=note)
+    return outcome_of(GUESSING | {"train_error": 0.5} | extras, "exact", weights=weights, note=note)
 
 
 def support_rates(is_chosen: Flags, teacher: Floats) -> Figures:

@@ -13,7 +13,7 @@ from versionspace.model.students import ONLINE_RULES, Online
 from versionspace.numerics.arrays import Floats
 from versionspace.numerics.gaussian import density
 from versionspace.numerics.quadrature import graded_rule, sharpest
-from versionspace.simulation.measure import outcome_of
+from versionspace.simulation.measure import GUESSING, outcome_of
 from versionspace.simulation.message_passing import label_steps, mean_rule_errors, smoothed
 from versionspace.simulation.records import Cost, Outcome, Setting
 from versionspace.simulation.sources import ExampleSource, TeacherSource
@@ -127,9 +127,7 @@ def _outcome(
         mean = weights * math.sqrt(weights.size / setting.dimension)
         variance = float(_rates(student, channel, np.array(alpha)))
         figures = mean_rule_errors(mean, variance, source.teacher, channel, source.fresh)
-    elif length:
-        figures = source.measure(weights)
     else:
-        figures = {"error": 0.5, "test_error": 0.5, "overlap": 0.0}
+        figures = source.measure(weights) if length else GUESSING
     kept = None if _keeps_to_a_plane(setting) else weights * (norm / length if length else 1)
     return outcome_of(figures | {"norm": norm}, "exact", weights=kept)

@@ -21,7 +21,7 @@ from versionspace.simulation.message_passing import (
     smoothed,
     staircase,
 )
-from versionspace.simulation.mixing import judged, r_hat
+from versionspace.simulation.mixing import Mixing, r_hat, until_mixed
 from versionspace.simulation.records import Cost, Instance, Outcome, Setting
 from versionspace.simulation.selection import boundary, is_kept
 from versionspace.simulation.sources import unit
@@ -106,21 +106,23 @@ def bayes(setting: Setting, instance: Instance, rng: np.random.Generator) -> Out
     directions = unit(np.array([instance.teacher, rng.standard_normal(size)]))
     watched: list[Floats] = []
     total, presence = np.zeros(size), np.zeros(size)
-    for doubling in range(_DOUBLINGS + 1):
-        while len(watched) < _DRAWS << doubling:
+
+    def extend(times: int) -> Mixing:
+        while len(watched) < times * _DRAWS:
             advance(range(_CHAINS), -1, adapts=False)
-            total += unit(points).mean(axis=0)
-            presence += (points != 0).mean(axis=0)
+            total[:] += unit(points).mean(axis=0)
+            presence[:] += (points != 0).mean(axis=0)
             watched.append(directions @ unit(points).T)
-        series = np.moveaxis(np.array(watched), 0, -1)
-        if (disagreement := max(map(r_hat, series))) < _MIXED_BELOW:
-            break
+        cosines, probed = np.moveaxis(np.array(watched), 0, -1)
+        return Mixing([cosines], max(r_hat(cosines), r_hat(probed)), _MIXED_BELOW)
+
+    run = until_mixed(extend, _DOUBLINGS)
     mean = total / len(watched)
     outcome = mean_outcome(
         mean * math.sqrt(size), 1 - float(mean @ mean), instance, problem.channel, "sampled"
     )
     outcome = _with_rates(replace(outcome, note=_POSTERIOR_MEAN), presence / len(watched), instance)
-    return judged(outcome, series[0], disagreement, _MIXED_BELOW)
+    return run.judge(outcome)
 
 
 def cost(setting: Setting) -> Cost:
@@ -138,7 +140,7 @@ def _with_rates(outcome: Outcome, presence: Floats, instance: Instance) -> Outco
     rates = {} if instance.teacher.all() else support_rates(presence > 0.5, instance.teacher)
     if any(step.place for step in instance.source.channel.clean.steps):
         outcome = replace(outcome, train_error=math.nan)  # the vote does not follow from the mean
-    return replace(outcome, extras={**outcome.extras, **rates})
+    return outcome.having(**rates)
 
 
 def _likelihoods_of(problem: Problem) -> tuple[Steps, Steps]:

@@ -23,14 +23,12 @@ def perceptron(setting: Setting, instance: Instance, rng: np.random.Generator) -
     """An intercept is the weight of a constant input 1. Examples that no plane fits are empty."""
     from versionspace.simulation.spherical.kernels import rosenblatt  # loads Numba
 
-    rows, extras = signed_patterns(instance), {}
+    rows, extras = signed_patterns(instance, setting.has_intercept), {}
     if not setting.is_teacher_consistent:
         widest = rules.max_margin(setting, instance, rng)
         if widest.weights is None:
             return widest
         extras["separable"] = 1.0
-    if setting.problem.fits_intercept(setting.student):
-        rows = np.column_stack([rows, instance.labels])
     weights = np.zeros(rows.shape[1])
     passes = math.ceil(setting.effort * min(_MOST_PRODUCTS / rows.size, _MOST_PASSES))
     if not rosenblatt(weights, np.ascontiguousarray(rows), passes):

@@ -1,16 +1,28 @@
 """Which function simulates what, for the spherical perceptron."""
 
-import functools
 from dataclasses import replace
+from functools import partial
 
 from versionspace.model.patterns import Family
-from versionspace.model.routes import ANY_PROBLEM, EVERY_TEACHER, UNSTRUCTURED, Support
-from versionspace.model.students import LOSSES
-from versionspace.simulation.records import TrialRoute
+from versionspace.model.routes import (
+    ANY_PROBLEM,
+    EVERY_TEACHER,
+    KNOWN_PRIOR,
+    SPARSE_OR_CHOSEN,
+    UNSTRUCTURED,
+    Support,
+    has_penalty,
+)
+from versionspace.model.students import L1_LOSSES, LOSSES, ONLINE_RULES
+from versionspace.simulation import message_passing
+from versionspace.simulation.records import Trajectory, TrialRoute
 from versionspace.simulation.spherical import (
+    l1_rules,
+    online,
+    posterior,
+    rosenblatt,
     rules,
     sampling,
-    selected_routes,
     worst,
     worst_consistent,
 )
@@ -23,18 +35,52 @@ _NOT_GAUSSIAN = (
     "On other patterns a search would find students whose error is no function of their overlap, "
     "and report a gap that is not there."
 )
-
-_spherical = functools.partial(TrialRoute, "spherical", supports=ANY_PROBLEM)
-_rule = functools.partial(_spherical, cost=rules.cost)
-_sampler = functools.partial(_spherical, takes_effort=True)
-_bayes = functools.partial(_sampler, "bayes", sampling.bayes, cost=sampling.bayes_cost)
-_search = functools.partial(_spherical, cost=worst.cost, takes_effort=True, searches=True)
-_worst = functools.partial(
-    _search, supports=_EXTREME, references=("engel1993",), reason=_NOT_GAUSSIAN
+_NO_POSTERIOR = (
+    "The posterior needs a known prior and independent inputs. A known probe at an angle gives the "
+    "teacher away."
 )
 
+_spherical = partial(TrialRoute, "spherical", supports=ANY_PROBLEM)
+_rule = partial(_spherical, cost=rules.cost)
+_sampler = partial(_spherical, takes_effort=True)
+_bayes = partial(_sampler, "bayes", sampling.bayes, cost=sampling.bayes_cost)
+_search = partial(_spherical, cost=worst.cost, takes_effort=True, searches=True)
+_worst = partial(_search, supports=_EXTREME, references=("engel1993",), reason=_NOT_GAUSSIAN)
+_posterior = partial(
+    _spherical, takes_effort=True, references=("barbier2019",), reason=_NO_POSTERIOR
+)
+_online = partial(_spherical, simulate=Trajectory(online.follow), cost=online.cost)
+
 ROUTES = (
-    *selected_routes.ROUTES,
+    _posterior("bayes", posterior.bayes, supports=SPARSE_OR_CHOSEN, cost=posterior.cost),
+    _posterior("amp", posterior.amp, supports=KNOWN_PRIOR, cost=message_passing.cost),
+    _spherical(
+        "perceptron",
+        rosenblatt.perceptron,
+        cost=rosenblatt.cost,
+        takes_effort=True,
+        references=("rosenblatt1958",),
+    ),
+    *(
+        _spherical(
+            f"l1-{loss}",
+            l1_rules.l1_penalized,
+            supports=replace(ANY_PROBLEM, condition=has_penalty),
+            cost=l1_rules.cost,
+        )
+        for loss in L1_LOSSES
+    ),
+    *(
+        _online(f"online-{rule}", references=("biehl1994",))
+        for rule in ONLINE_RULES
+        if rule != "optimal"
+    ),
+    _online(
+        "online-optimal",
+        supports=Support("any", teachers=KNOWN_PRIOR.teachers),
+        references=("kinouchi1992",),
+        reason="Its steps are made for independent inputs.",
+    ),
     _worst("worst", worst.worst),
     _worst(
         "worst-consistent",

@@ -61,7 +61,7 @@ def hebb(setting: Setting, instance: Instance, rng: np.random.Generator) -> Outc
 def pseudoinverse(setting: Setting, instance: Instance, rng: np.random.Generator) -> Outcome:
     """Least squares on the labels, and of several fits the shortest."""
     patterns, targets = instance.patterns, instance.labels * math.sqrt(setting.dimension)
-    if has_intercept := setting.problem.fits_intercept(setting.student):
+    if has_intercept := setting.has_intercept:
         patterns, targets = patterns - patterns.mean(axis=0), targets - targets.mean()
     elif not _has_direction(instance):
         return _NO_DIRECTION
@@ -77,7 +77,7 @@ def max_margin(setting: Setting, instance: Instance, rng: np.random.Generator) -
     """The margin is the least label * field / |weights|: Gardner's kappa."""
     signed, size = signed_patterns(instance), setting.dimension
     extras = {} if setting.is_teacher_consistent else {"separable": 1.0}
-    if has_intercept := setting.problem.fits_intercept(setting.student):
+    if has_intercept := setting.has_intercept:
         if not np.ptp(instance.labels):
             return constant_answer(instance, extras)
         signed = np.column_stack([signed, _FREE_INPUT * instance.labels])
@@ -96,13 +96,13 @@ def max_margin(setting: Setting, instance: Instance, rng: np.random.Generator) -
 def penalized(setting: Setting, instance: Instance, rng: np.random.Generator) -> Outcome:
     """The minimum of the loss plus the penalty. At penalty 0, of several minima the shortest."""
     student, root = cast(Penalized, setting.student), math.sqrt(setting.dimension)
-    penalty, has_intercept = float(student.penalty), setting.problem.fits_intercept(setting.student)
+    penalty, has_intercept = float(student.penalty), setting.has_intercept
     if has_intercept and not np.ptp(instance.labels):
         return constant_answer(instance, {"penalty": penalty})
     if not (has_intercept or _has_direction(instance)):
         return _NO_DIRECTION
     if not penalty and (fit := _unpenalized(setting, instance, rng)):
-        return replace(fit, extras={**fit.extras, "penalty": 0.0}) if fit.status == "ok" else fit
+        return fit.having(penalty=0.0) if fit.status == "ok" else fit
     rows: Floats = signed_patterns(instance) / root
     basis = None
     if setting.examples < setting.dimension or penalty < _WEAK:  # the minimum lies in their span
@@ -138,9 +138,7 @@ def _unpenalized(setting: Setting, instance: Instance, rng: np.random.Generator)
         if loss == "hinge" or widest.status == "failed":
             return replace(widest, extras={"margin": widest.extras.get("margin", math.nan)})
         return _NO_MINIMUM
-    signed = signed_patterns(instance)
-    if setting.problem.fits_intercept(setting.student):
-        signed = np.column_stack([signed, instance.labels])
+    signed = signed_patterns(instance, setting.has_intercept)
     return _PARTLY_SEPARABLE if loss != "hinge" and _is_partly_separable(signed) else None
 
 
@@ -161,7 +159,7 @@ def cluster_bayes(setting: Setting, instance: Instance, rng: np.random.Generator
     prior *= np.sum(covariance.white_patterns(source.centre) ** 2) / np.sum(prior / noise)
     mean = covariance.along_axes(instance.labels @ instance.patterns / setting.examples)
     weights = covariance.from_axes(mean * prior / (noise * (prior + noise / setting.examples)))
-    if setting.problem.fits_intercept(setting.student):
+    if setting.has_intercept:
         weights = np.append(weights, logit(source.positive) / 2)
     note = "On clusters the Bayes student knows the covariance, the classes' shares and midpoint."
     return perceptron_outcome(weights, instance, "exact", note=note)
@@ -171,10 +169,6 @@ def constant_answer(instance: Instance, extras: Mapping[str, float]) -> Outcome:
     """With one class in the examples, the intercept alone fits them, and answers that class."""
     weights = np.append(np.zeros(instance.teacher.size), instance.labels[0])
     return perceptron_outcome(weights, instance, "exact", extras=extras)
-
-
-def with_constant(patterns: Floats, value: float) -> Floats:
-    return np.column_stack([patterns, np.full(len(patterns), value)])
 
 
 def _unit_margin(weights: Floats) -> float:

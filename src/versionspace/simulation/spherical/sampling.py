@@ -7,20 +7,21 @@ tempered Hamiltonian chains with soft walls.
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from versionspace.model.channels import Flips
 from versionspace.numerics.arrays import Floats
 from versionspace.simulation.measure import (
+    fields_of,
     outcome_of,
     perceptron_outcome,
     predictor_outcome,
     train_error,
 )
 from versionspace.simulation.message_passing import message_passing
-from versionspace.simulation.mixing import disagreement, judged, until_mixed
+from versionspace.simulation.mixing import Mixing, disagreement, until_mixed
 from versionspace.simulation.records import Cost, Instance, Outcome, Setting
 from versionspace.simulation.sources import Figures, unit
 from versionspace.simulation.spherical import rules
@@ -60,17 +61,12 @@ def gibbs(setting: Setting, instance: Instance, rng: np.random.Generator) -> Out
         if widest.weights is None:
             return widest
         start, figures = space.point(widest.weights), {"separable": 1.0}
-    tally, cone = _MeanFigures(setting, instance), Instance(start, space.patterns, instance.labels)
-    run = _sample_cone(
-        cone,
-        space.teacher,
-        _steps(setting, _GIBBS_STEPS),
-        lambda w: tally.add(space.weights(w)),
-        rng,
-    )
+    tally, walls = _MeanFigures(setting, instance), Walls(space.patterns, instance.labels, start)
+    steps = setting.steps(_GIBBS_STEPS, _FEWEST_STEPS)
+    run = _sample_cone(walls, space.teacher, steps, lambda w: tally.add(space.weights(w)), rng)
     weights = tally.last * math.sqrt(setting.dimension)
-    figures = {"train_error": train_error(weights, instance), **figures, **tally.means()}
-    return run.judge(outcome_of(figures, "sampled", weights=weights))
+    figures["train_error"] = train_error(fields_of(weights, instance.patterns), instance)
+    return run.judge(outcome_of(figures | tally.means(), "sampled", weights=weights))
 
 
 def thermal_gibbs(setting: Setting, instance: Instance, rng: np.random.Generator) -> Outcome:
@@ -88,7 +84,7 @@ def thermal_gibbs(setting: Setting, instance: Instance, rng: np.random.Generator
     rows = space.patterns / math.sqrt(setting.dimension)
     sampler = TemperedSampler(rows, instance.labels, likelihood, space.teacher, rng)
     sampler.start(starts, setting.effort, guess=np.zeros(space.teacher.size))
-    draws = sampler.sample(_steps(setting, _GIBBS_STEPS))
+    draws = sampler.sample(setting.steps(_GIBBS_STEPS, _FEWEST_STEPS))
 
     tally, missed = _MeanFigures(setting, instance), 0
     for points in np.array_split(draws.points, math.ceil(len(draws.points) / CHAINS)):
@@ -103,33 +99,33 @@ def bayes(setting: Setting, instance: Instance, rng: np.random.Generator) -> Out
     """The prediction with the least expected error, given the channel and the teacher's prior."""
     if not setting.is_teacher_consistent:
         return _posterior(setting, instance, rng)
-    belief, cone = instance.source.belief(), instance
-    if is_structured := setting.problem.patterns.is_structured:
-        cone = Instance(belief.truth, belief.features(instance.patterns), instance.labels)
-    total, steps = np.zeros((CHAINS, cone.teacher.size)), _steps(setting, _BAYES_STEPS)
-    run = _sample_cone(cone, cone.teacher, steps, lambda w: np.add(total, w, out=total), rng)
-    centre = _in_span(total.sum(axis=0), cone.patterns)
+    belief, is_structured = instance.source.belief(), setting.problem.patterns.is_structured
+    rows = belief.features(instance.patterns) if is_structured else instance.patterns
+    total, steps = np.zeros((CHAINS, rows.shape[1])), setting.steps(_BAYES_STEPS, _FEWEST_STEPS)
+    walls = Walls(rows, instance.labels, belief.truth)
+    run = _sample_cone(walls, belief.truth, steps, lambda w: np.add(total, w, out=total), rng)
+    centre = _in_span(total.sum(axis=0), rows)
     weights = unit(belief.pull(centre) if is_structured else centre) * math.sqrt(centre.size)
     return run.judge(perceptron_outcome(weights, instance, "sampled", note=_CENTRE))
 
 
 def gibbs_cost(setting: Setting) -> Cost:
     """The forecast for `gibbs`."""
-    return _billiard_cost(setting, _steps(setting, _GIBBS_STEPS))
+    return _billiard_cost(setting, setting.steps(_GIBBS_STEPS, _FEWEST_STEPS))
 
 
 def thermal_cost(setting: Setting) -> Cost:
     """The forecast for `thermal_gibbs`. Errors that cannot be avoided call for tempering."""
     lengthening = 2 if setting.is_teacher_consistent else 30
-    return _soft_cost(setting, lengthening * _steps(setting, _GIBBS_STEPS))
+    return _soft_cost(setting, lengthening * setting.steps(_GIBBS_STEPS, _FEWEST_STEPS))
 
 
 def bayes_cost(setting: Setting) -> Cost:
     """The forecast for `bayes`. A channel with several jumps calls for tempering."""
     if setting.is_teacher_consistent:
-        return _billiard_cost(setting, _steps(setting, _BAYES_STEPS))
+        return _billiard_cost(setting, setting.steps(_BAYES_STEPS, _FEWEST_STEPS))
     lengthening = 2 if len(setting.problem.channel.discontinuities) < 2 else 40
-    return _soft_cost(setting, lengthening * _steps(setting, _SOFT_BAYES_STEPS))
+    return _soft_cost(setting, lengthening * setting.steps(_SOFT_BAYES_STEPS, _FEWEST_STEPS))
 
 
 def near_walls(dimension: int, examples: int) -> int:
@@ -161,10 +157,6 @@ def _soft_cost(setting: Setting, steps: int) -> Cost:
     return Cost(0.1 + CHAINS * (68 + steps) * flight, size / 1e6)
 
 
-def _steps(setting: Setting, default: int) -> int:
-    return max(_FEWEST_STEPS, round(default * setting.effort))
-
-
 class _WeightSpace:
     """Where the chains move. An intercept is one more weight, on a constant input.
 
@@ -174,9 +166,9 @@ class _WeightSpace:
     def __init__(self, setting: Setting, instance: Instance) -> None:
         self.patterns, self.teacher = instance.patterns, instance.teacher
         self._scales = np.ones(setting.dimension)
-        if setting.problem.fits_intercept(setting.student):
+        if setting.has_intercept:
             self._scales = np.append(self._scales, math.sqrt(setting.dimension))
-            self.patterns = rules.with_constant(self.patterns, self._scales[-1])
+            self.patterns = np.insert(self.patterns, setting.dimension, self._scales[-1], axis=1)
             self.teacher = np.append(self.teacher, 0.0)
 
     def weights(self, points: Floats) -> Floats:
@@ -192,7 +184,7 @@ class _MeanFigures:
     def __init__(self, setting: Setting, instance: Instance) -> None:
         is_counted = setting.problem.patterns.family == "random-features"  # on fresh examples
         self._at_once = _DRAWS_AT_ONCE if is_counted else 2 * CHAINS
-        self._measure, self._count = instance.measure, 0
+        self._measure, self._count = instance.source.measure, 0
         self._block: list[Floats] = []
         self._sums: Counter[str] = Counter()
 
@@ -212,45 +204,31 @@ class _MeanFigures:
         self._count += len(students)
 
 
-@dataclass(frozen=True)
-class _ConeRun:
-    """The billiard's ``angles`` to the teacher, chains by steps, and how far its chains differ."""
-
-    angles: Floats
-    r_hat: float
-
-    def judge(self, outcome: Outcome) -> Outcome:
-        return judged(outcome, self.angles, self.r_hat, MIXED_BELOW)
-
-
 def _sample_cone(
-    cone: Instance,
+    walls: Walls,
     teacher: Floats,
     steps: int,
     keep: Callable[[Floats], object],
     rng: np.random.Generator,
-) -> _ConeRun:
-    """Hand ``keep`` each step's draws. They start at the ``cone``'s teacher, strictly inside."""
+) -> Mixing:
+    """Hand ``keep`` each step's draws. Their angles to the ``teacher`` are watched."""
     from versionspace.simulation.spherical.billiard import Billiard  # loads Numba
 
-    walls = Walls(cone)
     billiard = Billiard(walls, near_walls(teacher.size, len(walls)), CHAINS, rng)
     # The angle to the teacher cannot tell left from right, so a random direction is watched too.
     directions = unit(np.array([teacher, rng.standard_normal(teacher.size)]))
     watched: list[Floats] = []
 
-    def watch(points: Floats) -> None:
-        keep(points)
-        watched.append(directions @ points.T)
-
-    def extend(times: int) -> _ConeRun:
+    def extend(times: int) -> Mixing:
         while len(watched) < times * steps:
-            watch(billiard.step())
+            keep(points := billiard.step())
+            watched.append(directions @ points.T)
         cosines, probed = np.stack(watched, axis=-1)
         angles = np.arccos(cosines.clip(-1, 1))
-        return _ConeRun(angles, disagreement(angles, probed) if billiard.is_precise else math.inf)
+        spread = disagreement(angles, probed) if billiard.is_precise else math.inf
+        return Mixing([angles], spread, MIXED_BELOW)
 
-    return until_mixed(extend, _DOUBLINGS, MIXED_BELOW)
+    return until_mixed(extend, _DOUBLINGS)
 
 
 def _in_span(centre: Floats, patterns: Floats) -> Floats:
@@ -276,7 +254,7 @@ def _posterior(setting: Setting, instance: Instance, rng: np.random.Generator) -
     sampler = TemperedSampler(rows, instance.labels, likelihood, belief.truth, rng)
     guess = None if likelihood.is_monotone else _guess(setting, instance, rows.shape[1])
     sampler.start([belief.truth], setting.effort, guess)
-    draws = sampler.sample(_steps(setting, _SOFT_BAYES_STEPS))
+    draws = sampler.sample(setting.steps(_SOFT_BAYES_STEPS, _FEWEST_STEPS))
 
     mean = _in_span(draws.points.mean(axis=0), rows)
     weights = unit(belief.pull(mean)) * math.sqrt(setting.dimension)

@@ -14,8 +14,7 @@ import numpy as np
 from scipy.special import softmax
 
 from versionspace.numerics.arrays import Floats
-from versionspace.simulation.mixing import disagreement, judged, until_mixed
-from versionspace.simulation.records import Outcome
+from versionspace.simulation.mixing import Mixing, disagreement, until_mixed
 from versionspace.simulation.sources import angles_between, unit
 from versionspace.simulation.spherical.hamiltonian import HamiltonianChains, Likelihood
 
@@ -34,16 +33,10 @@ _LEAST_POWER = 1e-4
 
 
 @dataclass(frozen=True)
-class WeightDraws:
-    """Draws of the weights, one to a row, and by chain their ``angles`` to the teacher."""
+class WeightDraws(Mixing):
+    """A run's draws of the weights, one to a row."""
 
     points: Floats
-    angles: Floats
-    r_hat: float
-
-    def judge(self, outcome: Outcome) -> Outcome:
-        """The outcome with its diagnostics, marked unmixed unless the chains agree."""
-        return judged(outcome, self.angles, self.r_hat, MIXED_BELOW)
 
 
 class TemperedSampler:
@@ -109,14 +102,14 @@ class TemperedSampler:
     def sample(self, steps: int) -> WeightDraws:
         """The draws of the last run. Each run that disagrees is warm-up for one twice as long."""
         draws = self._lengthen(steps, _PLAIN_DOUBLINGS)
-        if draws.r_hat < MIXED_BELOW:
+        if draws.is_mixed:
             return draws
         self._heat()
         return self._lengthen(2 * steps, _DOUBLINGS)
 
     def _lengthen(self, steps: int, doublings: int) -> WeightDraws:
         """Run until the chains agree, or are too far apart for the doublings that are left."""
-        return until_mixed(lambda times: self._run(times * steps), doublings, MIXED_BELOW, hope=3)
+        return until_mixed(lambda times: self._run(times * steps), doublings, hope=3)
 
     def _run(self, steps: int) -> WeightDraws:
         """Step and swap, and return the draws of the coldest rung."""
@@ -134,7 +127,7 @@ class TemperedSampler:
             points *= np.where(points @ self._teacher < 0, -1, 1)[..., None]
         angles = angles_between(points, self._teacher)
         spread = disagreement(angles, unit(points) @ self._probe, energies)
-        return WeightDraws(points.reshape(-1, points.shape[2]), angles, spread)
+        return WeightDraws([angles], spread, MIXED_BELOW, points.reshape(-1, points.shape[2]))
 
     def _swap(self, energies: Floats, first: int) -> Floats:
         """Offer a swap to each pair of rungs from ``first`` on. Returns the energies after it."""

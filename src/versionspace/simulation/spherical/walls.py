@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from versionspace.numerics.arrays import Floats
-from versionspace.simulation.records import Instance
 from versionspace.simulation.sources import unit
 
 _ROWS_AT_ONCE = 128
@@ -16,14 +15,13 @@ _ROWS_AT_ONCE = 128
 class Walls:
     """Gives unit normals on demand, so that the patterns are never copied as a whole.
 
-    The instance's teacher must be consistent. Where the true one is not, put any student that is
-    in its place.
+    They are ordered by their distance from ``inside``: the teacher if that is consistent, and else
+    any student that is.
     """
 
-    def __init__(self, instance: Instance) -> None:
-        self.teacher = unit(instance.teacher)
-        self._patterns = patterns = instance.patterns
-        self._scales = instance.labels / np.sqrt(np.vecdot(patterns, patterns))
+    def __init__(self, patterns: Floats, labels: Floats, inside: Floats) -> None:
+        self.teacher, self._patterns = unit(inside), patterns
+        self._scales = labels / np.sqrt(np.vecdot(patterns, patterns))
         clearances = np.vecdot(patterns, self.teacher) * self._scales
         self._order = order = np.argsort(clearances, kind="stable")
         # Binary patterns repeat at small N; copies would crowd out the other near walls.
@@ -41,10 +39,6 @@ class Walls:
         normals = self._patterns[rows]
         normals *= self._scales[rows, None]
         return normals
-
-    def margins(self, weights: Floats) -> Floats:
-        """The margin of one weight vector at every wall."""
-        return np.asarray((self._patterns @ weights * self._scales)[self._order])
 
     def cleared(self, points: Floats, first: int) -> NDArray[np.bool_]:
         """Which of these unit vectors lie strictly inside every wall from place ``first`` on?"""

@@ -15,18 +15,10 @@ from numpy.typing import NDArray
 
 from versionspace.model.channels import REACH, RandomLabels
 from versionspace.numerics.arrays import Floats
-from versionspace.simulation.measure import angle, perceptron_outcome, signed_patterns
+from versionspace.simulation.measure import perceptron_outcome, signed_patterns
 from versionspace.simulation.records import Cost, Instance, Outcome, Setting
-from versionspace.simulation.sources import TeacherSource, unit
-from versionspace.simulation.spherical import cone, rules, sampling
-from versionspace.simulation.spherical.descent import (
-    Descent,
-    Whitened,
-    finalists,
-    finalists_of,
-    starts_for,
-)
-from versionspace.simulation.spherical.walls import Walls
+from versionspace.simulation.sources import TeacherSource, angles_between, unit
+from versionspace.simulation.spherical import cone, descent, rules, sampling
 
 _STEPS = 2000
 _FEWEST_STEPS = 20
@@ -44,15 +36,15 @@ _TIES = "Where students without a training error exist, least-error is the typic
 
 def worst(setting: Setting, instance: Instance, rng: np.random.Generator) -> Outcome:
     """The best of several annealed starts, polished exactly. Needs Gaussian patterns."""
-    white = Whitened(instance)
-    walls = Walls(white.instance)
+    white = descent.Whitened(instance)
+    walls = white.walls(white.instance.teacher)
     teacher, normals = walls.teacher, walls.normals(slice(None))
     is_simple = setting.is_teacher_consistent
     gaps = _Gaps(teacher, normals, white.test_errors, is_simple)
     starts = _starts(teacher, len(normals), rng, spread=not is_simple)
     fall = _clean_fall if is_simple else _fall(cast(TeacherSource, instance.source))
-    ends = _anneal(starts, teacher, normals, fall, _steps(setting), rng)
-    ranked = finalists(ends, np.array([*map(gaps.of, ends)]), resolution=1 / len(normals))
+    ends = _anneal(starts, teacher, normals, fall, setting.steps(_STEPS, _FEWEST_STEPS), rng)
+    ranked = descent.finalists(ends, np.array([*map(gaps.of, ends)]), resolution=1 / len(normals))
     found = [gaps.refit(end, normals @ end > 0) for end in ranked]
     if len(normals) <= 4 * teacher.size + 20:
         # At small alpha the worst student often makes no training error at all.
@@ -72,13 +64,10 @@ def least_error(setting: Setting, instance: Instance, rng: np.random.Generator) 
         return replace(widest, extras={"separable": 1.0})  # all err alike, so any one will do
     if widest is None or widest.status == "ok":
         return replace(sampling.gibbs(setting, instance, rng), note=_TIES)
-    signed, teacher = signed_patterns(instance), instance.teacher
-    if setting.problem.fits_intercept(setting.student):
-        signed, teacher = np.column_stack([signed, instance.labels]), np.append(teacher, 0.0)
+    signed = signed_patterns(instance, setting.has_intercept)
+    teacher = np.append(instance.teacher, 0.0) if setting.has_intercept else instance.teacher
     back = np.eye(teacher.size)
-    if (
-        setting.problem.patterns.is_structured
-    ):  # descent is slow along directions of little variance
+    if setting.problem.patterns.is_structured:  # descent is slow where there is little variance
         _, sizes, axes = np.linalg.svd(signed, full_matrices=False)
         is_spanned = sizes > 1e-10 * sizes[0]
         sizes, axes = sizes[is_spanned], axes[is_spanned]
@@ -90,10 +79,9 @@ def least_error(setting: Setting, instance: Instance, rng: np.random.Generator) 
         return int(np.sum(normals @ student > 0))
 
     starts = _starts(teacher, len(normals), rng, spread=True)
-    ends = np.vstack(
-        [_anneal(starts, teacher, normals, None, _steps(setting), rng), teacher, -teacher]
-    )
-    ranked = finalists(ends, np.array([*map(hits, ends)]), resolution=1 / len(normals))
+    steps = setting.steps(_STEPS, _FEWEST_STEPS)
+    ends = np.vstack([_anneal(starts, teacher, normals, None, steps, rng), teacher, -teacher])
+    ranked = descent.finalists(ends, np.array([*map(hits, ends)]), resolution=1 / len(normals))
     best = max((_win_misses(end, normals) for end in ranked[:3]), key=hits)
     weights = unit(back @ best) * math.sqrt(setting.dimension)
     return perceptron_outcome(weights, instance, "search", extras={"separable": 0.0})
@@ -101,22 +89,17 @@ def least_error(setting: Setting, instance: Instance, rng: np.random.Generator) 
 
 def cost(setting: Setting) -> Cost:
     dimension, examples = setting.dimension, setting.examples
-    starts = starts_for(dimension, examples)
+    starts = descent.starts_for(dimension, examples)
     step = 5e-5 + starts * (examples * (4e-9 + 1.3e-10 * dimension) + 2e-8 * dimension)
-    polish = 3 * finalists_of(starts) * cone.projection_seconds(dimension, examples)
-    size = examples * (20 * dimension + 12 * starts + 50) + 60 * dimension * min(
-        dimension, examples
-    )
-    return Cost(_steps(setting) * step + polish, size / 1e6)
-
-
-def _steps(setting: Setting) -> int:
-    return max(_FEWEST_STEPS, round(_STEPS * setting.effort))
+    polish = 3 * descent.finalists_of(starts) * cone.projection_seconds(dimension, examples)
+    size = examples * (20 * dimension + 12 * starts + 50)
+    size += 60 * dimension * min(dimension, examples)
+    return Cost(setting.steps(_STEPS, _FEWEST_STEPS) * step + polish, size / 1e6)
 
 
 def _starts(teacher: Floats, examples: int, rng: np.random.Generator, *, spread: bool) -> Floats:
     """``spread`` them over all overlaps, for a channel may have an extreme at several."""
-    starts = rng.standard_normal((starts_for(teacher.size, examples), teacher.size))
+    starts = rng.standard_normal((descent.starts_for(teacher.size, examples), teacher.size))
     if not spread:
         return starts
     angles = math.pi * (np.arange(len(starts)) % 8 + 0.5) / 8
@@ -142,13 +125,13 @@ def _anneal(
     rows = normals.astype(np.float32)
     columns = np.ascontiguousarray(rows.T)
     first_width = 0.6 * max(alpha, 1.0) ** -0.25
-    descent = Descent(starts, rng)
+    chains = descent.Descent(starts, rng)
     for step in range(steps):
         progress = step / steps
         narrowing = _LAST_WIDTH**progress
         width = first_width * narrowing
         shift = min(3 * progress**0.4 * width, 0.55 / math.sqrt(alpha))
-        points = descent.points
+        points = chains.points
 
         # The slope of a logistic function is (1 - tanh^2)/4, taken at half the argument.
         slopes = (points * (math.sqrt(dimension) / (2 * width))).astype(np.float32) @ columns
@@ -159,8 +142,8 @@ def _anneal(
             # The test error is smoothed as the training error is, or the difference between the
             # two would swamp a gap of order alpha^(-1/2). A logistic is close to a normal step.
             forces = forces - fall(points @ teacher, shift, 1.7 * width, alpha)[:, None] * teacher
-        descent.step(forces / math.sqrt(alpha), 3 * width**1.5, 0.25 * narrowing * (1 - progress))
-    return descent.points
+        chains.step(forces / math.sqrt(alpha), 3 * width**1.5, 0.25 * narrowing * (1 - progress))
+    return chains.points
 
 
 def _clean_fall(overlaps: Floats, shift: float, width: float, alpha: float) -> Floats:
@@ -195,7 +178,7 @@ class _Gaps:
     is_teacher_consistent: bool
 
     def of(self, student: Floats) -> float:
-        test_error = float(self.test_errors(np.array(angle(student, self.teacher))))
+        test_error = float(self.test_errors(angles_between(student, self.teacher)))
         return test_error - float(np.mean(self.normals @ student <= 0))
 
     @cached_property
@@ -213,11 +196,7 @@ class _Gaps:
         inside = self.teacher if self.is_teacher_consistent else cone.interior_point(walls)
         if inside is None:
             return student
-        ends = []
-        for direction in self._away_from:
-            opposed = cone.most_opposed(direction, walls, student)
-            farthest = cone.climb(student, direction, walls) if opposed is None else opposed
-            ends.append(cone.strictly_inside(farthest, inside, walls))
+        ends = [cone.far_corner(student, each, walls, inside) for each in self._away_from]
         if len(ends) < 2:
             return ends[0] if ends else inside
         return cone.best_between([ends[0], inside, ends[1]], self.teacher, self.test_errors)

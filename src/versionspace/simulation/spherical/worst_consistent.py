@@ -6,22 +6,14 @@ which only a search can approach.
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from versionspace.numerics.arrays import Floats
-from versionspace.simulation.measure import angle, perceptron_outcome
+from versionspace.simulation.measure import perceptron_outcome
 from versionspace.simulation.records import Cost, Instance, Method, Outcome, Setting
 from versionspace.simulation.sources import angles_between, unit
-from versionspace.simulation.spherical import cone, rules
-from versionspace.simulation.spherical.descent import (
-    Descent,
-    Whitened,
-    finalists,
-    finalists_of,
-    starts_for,
-)
+from versionspace.simulation.spherical import cone, descent, rules
 from versionspace.simulation.spherical.walls import Walls
 
 _STEPS = 1500
@@ -31,23 +23,23 @@ _FIRST_PRESSURE, _LAST_PRESSURE = 0.3, 0.003
 
 def worst_consistent(setting: Setting, instance: Instance, rng: np.random.Generator) -> Outcome:
     """Its weights have a positive margin on every example. Needs Gaussian patterns."""
-    white = Whitened(instance)
-    inside, extras = white.instance, {}
-    teacher = unit(inside.teacher)
+    white = descent.Whitened(instance)
+    inside, extras = white.instance.teacher, {}
+    teacher, steps = unit(inside), setting.steps(_STEPS, _FEWEST_STEPS)
     if not setting.is_teacher_consistent:
-        widest = rules.max_margin(setting, inside, rng)
+        widest = rules.max_margin(setting, white.instance, rng)
         if widest.weights is None:
             return widest
-        inside, extras = replace(inside, teacher=widest.weights), {"separable": 1.0}
-    walls = Walls(inside)
+        inside, extras = widest.weights, {"separable": 1.0}
+    walls = white.walls(inside)
     best, is_exact = walls.teacher, True
     if not cone.is_flat(white.errors):
-        best, is_exact = _farthest(walls, teacher, _steps(setting), rng)
+        best, is_exact = _farthest(walls, teacher, steps, rng)
     if not cone.rises_with_angle(white.errors):
-        nearest, is_nearest_exact = _farthest(walls, -teacher, _steps(setting), rng)
+        nearest, is_nearest_exact = _farthest(walls, -teacher, steps, rng)
         # An end that is not exact is at least known to stop short of a right angle.
-        low = angle(nearest, teacher) if is_nearest_exact else math.pi / 2
-        high = angle(best, teacher) if is_exact else math.pi / 2
+        low = angles_between(nearest, teacher) if is_nearest_exact else math.pi / 2
+        high = angles_between(best, teacher) if is_exact else math.pi / 2
         best = cone.best_between([best, walls.teacher, nearest], teacher, white.errors)
         ceiling = white.errors(np.linspace(low, high, 201)).max()
         is_exact = bool(white.errors(angles_between(best, teacher)) > ceiling - 1e-9)
@@ -66,7 +58,7 @@ def _farthest(
     opposed = cone.most_opposed(away_from, normals, centre)
     if opposed is None:
         ends = _anneal(walls, away_from, steps, rng)
-        farthest = finalists(ends, -ends @ away_from, resolution=0.1 / len(walls))
+        farthest = descent.finalists(ends, -ends @ away_from, resolution=0.1 / len(walls))
         corners = [cone.climb(end, away_from, normals) for end in farthest]
     else:
         corners = [opposed]
@@ -77,18 +69,17 @@ def _farthest(
 
 def cost(setting: Setting) -> Cost:
     dimension, examples = setting.dimension, setting.examples
-    near, starts = _near_walls(dimension, examples), starts_for(dimension, examples)
+    near, starts = _near_walls(dimension, examples), descent.starts_for(dimension, examples)
     projection = cone.projection_seconds(dimension, examples)
     seconds = 2 * projection
     if examples > 1.8 * dimension:
         step = 5e-5 + starts * (near * (1e-9 + 1.3e-10 * dimension) + 3e-8 * dimension)
-        seconds += _steps(setting) * step + 6 * finalists_of(starts) * projection
+        seconds += (
+            setting.steps(_STEPS, _FEWEST_STEPS) * step
+            + 6 * descent.finalists_of(starts) * projection
+        )
     size = examples * (8 * dimension + 80) + dimension * (16 * near + 60 * min(dimension, examples))
     return Cost(seconds, size / 1e6)
-
-
-def _steps(setting: Setting) -> int:
-    return max(_FEWEST_STEPS, round(_STEPS * setting.effort))
 
 
 def _near_walls(dimension: int, examples: int) -> int:
@@ -104,14 +95,14 @@ def _anneal(walls: Walls, teacher: Floats, steps: int, rng: np.random.Generator)
     columns = np.ascontiguousarray(rows.T)
     clearances = walls.clearances[:near].astype(np.float32)
     reach = min(1.0, 4 * dimension / len(walls))  # about the angle that will be found
-    directions = unit(rng.standard_normal((starts_for(dimension, len(walls)), dimension)))
-    descent = Descent(centre + 0.9 * reach * directions, rng)
+    directions = unit(rng.standard_normal((descent.starts_for(dimension, len(walls)), dimension)))
+    chains = descent.Descent(centre + 0.9 * reach * directions, rng)
     for step in range(steps):
         progress = step / steps
         pressure = reach * _FIRST_PRESSURE * (_LAST_PRESSURE / _FIRST_PRESSURE) ** progress
-        points = descent.points
+        points = chains.points
         # Margins are taken from the offset to the centre, so rounding shrinks with the cone.
         depths = np.minimum((points - centre).astype(np.float32) @ columns + clearances, 0)
         away = unit((points @ teacher)[:, None] * points - teacher)
-        descent.step(pressure * away - depths @ rows, 0.2, 0.05 * reach * pressure * (1 - progress))
-    return descent.points
+        chains.step(pressure * away - depths @ rows, 0.2, 0.05 * reach * pressure * (1 - progress))
+    return chains.points

@@ -105,9 +105,8 @@ class TreeLandscape:
             reach = 4 * width / (self._deciding * scale) * 3**-cooled * 0.3**quenched
             rise = reach / 5 * 0.05**quenched
             temperature = (0.3 - 0.25 * cooled) * scale * 0.05**quenched
-            return Force(
-                2 / (rise + reach), rise, rise, reach, reach, 0.0, float(examples)
-            ), temperature
+            force = Force(2 / (rise + reach), rise, rise, reach, reach, 0.0, float(examples))
+            return force, temperature
 
         return self._anneal(start, np.arange(examples), schedule, steps, rng)
 
@@ -159,9 +158,7 @@ class TreeLandscape:
         if not len(walls):
             moved[k] = -away_from
         elif (inside := cone.interior_point(walls)) is not None:
-            opposed = cone.most_opposed(away_from, walls, student[k])
-            corner = cone.climb(student[k], away_from, walls) if opposed is None else opposed
-            moved[k] = cone.strictly_inside(corner, inside, walls)
+            moved[k] = cone.far_corner(student[k], away_from, walls, inside)
         return moved
 
     def _fields(self, student: Floats) -> Floats:

@@ -22,6 +22,13 @@ def outputs_by_ayes(machine: Machine) -> Floats:
     return machine.output(2 * np.tri(units + 1, units, -1) - 1)
 
 
+def tree_outputs(machine: Machine, students: Floats, patterns: Floats) -> Floats:
+    """The outputs, by students and patterns. Each student is an array of units by inputs."""
+    inputs = patterns.reshape(-1, *students.shape[1:]).transpose(1, 2, 0)
+    votes = np.sign(students.transpose(1, 0, 2) @ inputs)
+    return machine.output(np.moveaxis(votes, 0, -1))
+
+
 def unit_angles(students: Floats, teacher: Floats) -> Floats:
     """Between vectors of length 1 along the last axis. Unlike arccos, it is precise near 0."""
     chords = np.linalg.norm(students - teacher, axis=-1)

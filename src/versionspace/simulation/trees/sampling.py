@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from versionspace.model.machines import Machine
 from versionspace.numerics.arrays import Floats
 from versionspace.simulation.measure import predictor_outcome
-from versionspace.simulation.mixing import effective_samples, r_hat, until_mixed
+from versionspace.simulation.mixing import NO_DRAWS, Mixing, r_hat, until_mixed
 from versionspace.simulation.records import Cost, Instance, Outcome, Setting
 from versionspace.simulation.sources import unit
-from versionspace.simulation.trees.measure import MEASURES, unit_angles
+from versionspace.simulation.trees.measure import MEASURES, tree_outputs, unit_angles
 
 _CHAINS = 8
 _BLOCK = 100  # sweeps between two tunings of the walls
@@ -28,25 +28,26 @@ _VOTE = "The simulated bayes is a vote of draws from the version space, counted 
 
 def gibbs(setting: Setting, instance: Instance, rng: np.random.Generator) -> Outcome:
     """Error and overlap are means over all consistent draws; the weights are one of the draws."""
-    return _sample(setting, instance, rng).outcome()
+    visits, mixing = _sample(setting, instance, rng)
+    return mixing.judge(visits.outcome()) if visits.students else NO_DRAWS
 
 
 def bayes(setting: Setting, instance: Instance, rng: np.random.Generator) -> Outcome:
     """The vote of the version space. It is no tree, and so has neither weights nor an overlap."""
-    draws = _sample(setting, instance, rng)
-    typical = draws.outcome()
-    if typical.weights is None:
-        return typical
-    voted = predictor_outcome(draws.vote, instance, note=_VOTE)
-    return replace(voted, status=typical.status, extras=typical.extras)
+    visits, mixing = _sample(setting, instance, rng)
+    if not visits.students:
+        return NO_DRAWS
+    return mixing.judge(predictor_outcome(visits.vote, instance, note=_VOTE))
 
 
-def _sample(setting: Setting, instance: Instance, rng: np.random.Generator) -> "_Visits":
-    """Run the chains until they agree.
+def _sample(
+    setting: Setting, instance: Instance, rng: np.random.Generator
+) -> tuple["_Visits", Mixing]:
+    """The last run of the chains, which go on until they agree.
 
     While the chains disagree, all that they have done counts as warm-up, and they run as long
-    again. If they never agree, the outcome is unmixed. If all have strayed from the version space,
-    it is that of the teacher's own region.
+    again. If all have strayed from the version space, the visits are those of the teacher's own
+    region, where agreement proves nothing.
     """
     from versionspace.simulation.trees.billiard import SoftBilliard  # loads Numba
 
@@ -55,30 +56,26 @@ def _sample(setting: Setting, instance: Instance, rng: np.random.Generator) -> "
     blocks = _blocks(setting)
     for _ in range(blocks):
         billiard.tune(billiard.run(_BLOCK)[1])
-    visited: list[NDArray[np.int64]] = []
+    visits = _Visits(instance, setting.machine)
 
-    def run(times: int) -> _Visits:
-        if visited:
-            billiard.tune(np.hstack(visited))
-            visited.clear()
-        draws = _Visits(instance, setting.machine)
+    def run(times: int, *, tunes: bool = True) -> Mixing:
+        nonlocal visits
+        if tunes and visits.errors:
+            billiard.tune(np.hstack(visits.errors))
+        visits = _Visits(instance, setting.machine)
         for _ in range(times * blocks):
-            paths, errors = billiard.run(_BLOCK)
-            draws.add(paths, errors)
-            visited.append(errors)
-        return draws
+            visits.add(*billiard.run(_BLOCK))
+        return visits.mixing()
 
-    draws = until_mixed(run, 1, _MIXED_BELOW)
+    mixing = until_mixed(run, 1)
     needs_luck = reach == math.pi / 2 and setting.dimension > _MOST_FOUND_BY_LUCK
-    is_hopeless = math.isinf(draws.r_hat) and needs_luck
-    if not (draws.r_hat < _MIXED_BELOW or is_hopeless):
-        draws = until_mixed(lambda times: run(4 * times), 1, _MIXED_BELOW)
-    if draws.is_empty:
+    is_hopeless = math.isinf(mixing.r_hat) and needs_luck
+    if not (mixing.is_mixed or is_hopeless):
+        mixing = until_mixed(lambda times: run(4 * times), 1)
+    if not visits.students:
         billiard.recall()
-        visited.clear()
-        draws = run(1)
-        draws.is_recalled = True
-    return draws
+        mixing = replace(run(1, tunes=False), r_hat=math.inf)
+    return visits, mixing
 
 
 def _reach(setting: Setting, instance: Instance, rng: np.random.Generator) -> float:
@@ -111,18 +108,15 @@ def cost(setting: Setting) -> Cost:
     flight += examples * (6e-9 + 5e-10 * inputs) + 1e-9 * units
     # Past alpha = 1 the chains often need their doublings.
     sweeps = _CHAINS * _BLOCK * _blocks(setting) * (2 if examples <= dimension else 8)
-    size = (
-        8 * units * examples**2
-        + 32 * examples * (dimension + units)
-        + (100 + 4 * dimension) * sweeps
-    )
+    size = 8 * units * examples**2 + 32 * examples * (dimension + units)
+    size += (100 + 4 * dimension) * sweeps
     size += 8 * _CHAINS * _BLOCK * (5 * dimension + 8 * units + (2 * units + 2) * examples)
     volume = _volume_sweeps(setting) * dimension * (5e-7 + 3e-9 * examples)
     return Cost(sweeps * units * flight + volume, size / 1e6)
 
 
 def _blocks(setting: Setting) -> int:
-    return max(_FEWEST_BLOCKS, round(_BLOCKS * setting.effort))
+    return setting.steps(_BLOCKS, _FEWEST_BLOCKS)
 
 
 class _Visits:
@@ -133,64 +127,42 @@ class _Visits:
         self._teacher = unit(instance.teacher.reshape(units, -1))
         self._patterns = instance.patterns
         self._figures: list[list[Floats]] = [[] for _ in range(_CHAINS)]
-        self._students: list[Floats] = []
-        self.is_recalled = False  # to the teacher's region, so that agreement proves nothing
+        self.students: list[Floats] = []
+        self.errors: list[NDArray[np.int64]] = []  # after every sweep, to tune the walls by
 
     def add(self, paths: Floats, errors: NDArray[np.int64]) -> None:
+        self.errors.append(errors)
         chains = np.nonzero(errors == 0)[0]
         students = unit(paths[errors == 0])
         # The chains' walls are slightly off, so consistency is checked on the examples themselves.
-        consistent = (self._outputs(students, self._patterns) * self._labels > 0).all(axis=1)
+        outputs = tree_outputs(self._machine, students, self._patterns)
+        consistent = (outputs * self._labels > 0).all(axis=1)
         chains, students = chains[consistent], students[consistent]
         angles, measure = unit_angles(students, self._teacher), MEASURES[self._machine.name]
         figures = np.stack([measure.error(angles), measure.overlap(angles)])
         for chain, own in enumerate(self._figures):
             own.append(figures[:, chains == chain])
-        self._students += [students] * bool(len(students))
+        self.students += [students] * bool(len(students))
 
     def vote(self, patterns: Floats) -> Floats:
         """The sum of the outputs of draws that are spread evenly over all."""
-        students = np.concatenate(self._students)
+        students = np.concatenate(self.students)
         voters = students[np.arange(_VOTERS) * len(students) // _VOTERS]
         groups = np.array_split(voters, 20)  # which bounds the memory
-        return np.asarray(sum(self._outputs(group, patterns).sum(axis=0) for group in groups))
+        return np.asarray(sum(tree_outputs(self._machine, g, patterns).sum(axis=0) for g in groups))
 
-    def _outputs(self, students: Floats, patterns: Floats) -> Floats:
-        """Students by patterns."""
-        inputs = patterns.reshape(-1, *self._teacher.shape).transpose(1, 2, 0)
-        votes = np.sign(students.transpose(1, 0, 2) @ inputs)
-        return self._machine.output(np.moveaxis(votes, 0, -1))
-
-    @property
-    def is_empty(self) -> bool:
-        return not self._students
-
-    @property
-    def r_hat(self) -> float:
-        table = self._table()
-        return math.inf if table is None or self.is_recalled else max(map(r_hat, table))
-
-    def outcome(self) -> Outcome:
-        if self.is_empty:
-            return Outcome("unmixed", "sampled", extras={"effective_samples": 0, "r_hat": math.inf})
-        table, disagreement = self._table(), self.r_hat
-        effective = 0.0 if table is None else min(map(effective_samples, table))
-        error, overlap = np.hstack([np.hstack(own) for own in self._figures]).mean(axis=1)
-        return Outcome(
-            "ok" if disagreement < _MIXED_BELOW else "unmixed",
-            "sampled",
-            error=float(error),
-            test_error=float(error),
-            train_error=0.0,
-            overlap=float(overlap),
-            extras={"effective_samples": effective, "r_hat": disagreement},
-            weights=self._students[-1][-1].ravel() * math.sqrt(self._teacher.shape[1]),
-        )
-
-    def _table(self) -> Floats | None:
-        """Figures by chains by draws, thinned to the shortest chain; None if that is too short."""
+    def mixing(self) -> Mixing:
+        """Of both figures, thinned to the shortest chain. If that is too short, r_hat is inf."""
         chains = [np.hstack(own) for own in self._figures]
         length = min(chain.shape[1] for chain in chains)
         if length < _FEWEST_DRAWS:
-            return None
-        return np.stack([c[:, np.arange(length) * c.shape[1] // length] for c in chains], axis=1)
+            return Mixing([], math.inf, _MIXED_BELOW)
+        thinned = [chain[:, np.arange(length) * chain.shape[1] // length] for chain in chains]
+        figures = list(np.stack(thinned, axis=1))
+        return Mixing(figures, max(map(r_hat, figures)), _MIXED_BELOW)
+
+    def outcome(self) -> Outcome:
+        """The mean figures of the visits, and the weights of the last."""
+        error, overlap = np.hstack([np.hstack(own) for own in self._figures]).mean(axis=1).tolist()
+        weights = self.students[-1][-1].ravel() * math.sqrt(self._teacher.shape[1])
+        return Outcome("ok", "sampled", error, 0.0, overlap, weights=weights, test_error=error)

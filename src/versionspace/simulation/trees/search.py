@@ -92,15 +92,15 @@ def _finalists(setting: Setting) -> int:
 
 
 def _gap_steps(setting: Setting) -> int:
-    return max(_FEWEST_STEPS, round(min(60 * setting.dimension, 10_000) * setting.effort))
+    return setting.steps(min(60 * setting.dimension, 10_000), _FEWEST_STEPS)
 
 
 def _hinge_steps(setting: Setting) -> int:
-    return max(_FEWEST_STEPS, round(min(60 * setting.dimension, 6_000) * setting.effort))
+    return setting.steps(min(60 * setting.dimension, 6_000), _FEWEST_STEPS)
 
 
 def _may_oppose(setting: Setting) -> bool:
-    """Whether a consistent student with an error above 1/2 is worth a search: past any capacity."""
+    """Whether a consistent student may err by more than 1/2. This limit exceeds the capacity."""
     return setting.examples < (3 + 2 * math.log2(setting.machine.units)) * setting.dimension
 
 
@@ -111,9 +111,9 @@ def _felt(setting: Setting) -> int:
 
 
 def _far_and_consistent(setting: Setting, tree: TreeLandscape, rng: np.random.Generator) -> Floats:
-    found = (
-        _consistent_students(setting, tree, rng, is_opposed=True) if _may_oppose(setting) else []
-    )
+    found = []
+    if _may_oppose(setting):
+        found += _consistent_students(setting, tree, rng, is_opposed=True)
     if not any(tree.error(each) > 0.5 for each in found):
         found += _consistent_students(setting, tree, rng, is_opposed=False)
     finalists = sorted(found, key=tree.error)[-_finalists(setting) :] or [tree.teacher]
