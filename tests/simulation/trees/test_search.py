@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import versionspace as vs
@@ -72,6 +72,7 @@ def test_the_kernel_s_slopes_are_those_of_the_error(machine):
     st.integers(1, 5),
     st.integers(1, 200),
 )
+@example(COMMITTEE_3, 1, 4)  # a start's random step is then as long as the teacher's unit
 def test_the_figures_are_those_of_the_weights(machine, inputs, examples):
     arguments = trial(machine.hidden * inputs, examples, machine=machine, effort=0.1)
     instance, shape = arguments[1], (machine.hidden, inputs)

@@ -64,7 +64,8 @@ class TreeLandscape:
 
     def near(self, centre: Floats, directions: Floats) -> Floats:
         """Students about as far from ``centre`` as a consistent one can be."""
-        return unit(centre + min(4 / self._alpha, 1.5) / self._deciding * directions)
+        moved = centre + min(4 / self._alpha, 1.5) / self._deciding * directions
+        return unit(np.where(moved == 0, centre, moved))  # a unit with one input can cancel
 
     def anneal_hinge(
         self,
