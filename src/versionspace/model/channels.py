@@ -107,6 +107,8 @@ class LabelChannel(Value):
     @cached_property
     def clean(self) -> Steps:
         """The likelier label, against which `error` is counted: 1, 0, or 1/2 where none is."""
+        if self.flip_rate is not None:  # the search below would take much of a sweep's time
+            return CLEAN.steps
 
         def likelier(u: Floats) -> Floats:
             return np.asarray((1 + np.sign(self(u) - 0.5)) / 2)

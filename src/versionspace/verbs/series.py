@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from versionspace.bounds.series import BoundKind
@@ -50,7 +51,7 @@ class BoundSeries:
     def vacuous_until(self) -> float:
         return self.kind.vacuous_until(self.vc_ratio) * self.question.problem.weights_per_unit
 
-    @property
+    @cached_property
     def routes(self) -> list[TheoryRoute]:
         return [*routes_for(BOUND_CURVES, self.question.machine.name, self.name)]
 
@@ -134,7 +135,7 @@ class StudentSeries:
     def student(self) -> Student:
         return self.question.student
 
-    @property
+    @cached_property
     def routes(self) -> list[TheoryRoute]:
         """Those of the theory. With none, it can only be simulated."""
         return [*routes_for(CURVES, self.question.machine.name, self.student.kind.name)]
