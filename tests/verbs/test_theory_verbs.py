@@ -261,3 +261,8 @@ def test_a_comparison_checks_a_student_with_all_its_settings():
     options = {"student": "online-squared:2.5", "decay": 1, "alpha": 1}
     compared = vs.compare(SPHERICAL, only=True, **options).table["value"]
     assert compared.tolist() == vs.curve(SPHERICAL, **options).table["error"].tolist()
+
+
+def test_a_capacity_at_a_margin_is_not_told_as_the_capacity():
+    opening = vs.landmarks("spherical", margin=0.5).details["summary"]["text"][0]
+    assert opening.startswith("With a margin of 0.5, random labels can be stored up to 0.9612 ")

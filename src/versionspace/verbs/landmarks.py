@@ -38,9 +38,10 @@ _PER_INPUT = Note(
     "The capacity and the constants of the asymptotes count examples per weight. Every other "
     "alpha counts them per input of the teacher."
 )
+_STORED = "random labels can be stored up to {:.4g} examples per weight."
 _SENTENCES = {
     "hard-overtakes-easy": "For max-margin, hard examples beat easy ones from alpha = {:.4g} on.",
-    "capacity": "Random labels can be stored up to {:.4g} examples per weight.",
+    "capacity": _STORED.capitalize(),
     "transition": "Learning has a phase transition at alpha = {:.4g}.",
     "separability": "Above alpha = {:.4g}, no student fits all the examples.",
     "worst-gap-limit": "At large alpha, the worst student's gap falls as {:.4g}/sqrt(alpha).",
@@ -112,9 +113,8 @@ class LandmarksRequest(ProblemRequest):
         methods += [{"name": k, "rigour": "theorem", "references": v} for k, v in cited.items()]
         details = {"methods": Rows(METHOD_COLUMNS, methods)}
         notes = [_RIGOUR, _PER_INPUT] if problem.per == "input" else [_RIGOUR]
-        return Answer(
-            self.parameters, Rows(_COLUMNS, rows), details, notes, _summary(problem, rows)
-        )
+        summary = _summary(asked, rows)
+        return Answer(self.parameters, Rows(_COLUMNS, rows), details, notes, summary)
 
 
 def _bound_landmarks(problem: Problem, bounds: Sequence[BoundKind]) -> Iterator[Landmark]:
@@ -148,13 +148,16 @@ def _bound_landmarks(problem: Problem, bounds: Sequence[BoundKind]) -> Iterator[
         )
 
 
-def _summary(problem: Problem, rows: Sequence[replica.Record]) -> list[str]:
+def _summary(asked: Request, rows: Sequence[replica.Record]) -> list[str]:
     """The three landmarks that say most of the problem."""
     values = {row["name"]: row["value"] for row in rows if row["status"] == "ok"}
-    sentences = _SPARSE_SENTENCES | _SENTENCES if problem.teacher.family == "sparse" else _SENTENCES
+    is_sparse = asked.problem.teacher.family == "sparse"
+    sentences = (_SPARSE_SENTENCES if is_sparse else {}) | _SENTENCES
+    if asked.margin:
+        sentences["capacity"] = f"With a margin of {asked.margin:g}, {_STORED}"
     if "separability-with-intercept" in values:  # the rules fit one, and so may go on fitting
         through_origin = "Above alpha = {:.4g}, no plane through the origin fits all the examples."
-        sentences = sentences | {"separability": through_origin}
+        sentences["separability"] = through_origin
     told = [
         sentence.format(values[name])
         for name, sentence in sentences.items()
