@@ -1,12 +1,11 @@
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import pytest
 
 from versionspace.cli.app import main
 
 
-@dataclass
-class Run:
+class Run(NamedTuple):
     status: int
     out: str
     err: str

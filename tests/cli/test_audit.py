@@ -2,6 +2,7 @@ import inspect
 import io
 import json
 import re
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -133,3 +134,11 @@ def test_one_run_writes_result_plot_and_report(command, table):
     assert "<svg" in Path("a.svg").read_text()
     assert command("show a.json --report again.html").status == 0
     assert Path("again.html").read_text() == Path("a.html").read_text()
+
+
+def test_a_terminal_without_unicode_gets_a_user_s_text_escaped(command):
+    rows = "".join(f"{i},{i % 7},{'süß' if i % 2 else '酸'}\n" for i in range(24))
+    Path("table.csv").write_text(f"a,b,größe\n{rows}", encoding="utf-8")
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO(), encoding="ascii")) as terminal:
+        assert command("audit table.csv --label 3 --permutations 19 --repeats 1").status == 0
+    assert rb"\u9178" in terminal.buffer.getvalue()

@@ -6,17 +6,6 @@ from matplotlib.figure import Figure
 
 import versionspace as vs
 from versionspace.cli import commands
-from versionspace.cli.app import main
-
-
-@pytest.fixture
-def command(capsys):
-    def run(line):
-        with pytest.raises(SystemExit) as end:
-            main(line.split())
-        return end.value.code, *capsys.readouterr()
-
-    return run
 
 
 @pytest.mark.parametrize("verb", ["bound", "sample_size"])

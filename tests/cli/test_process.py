@@ -11,6 +11,9 @@ import pytest
 pty = pytest.importorskip("pty")
 
 COMMAND = [sys.executable, "-m", "versionspace"]
+IMPATIENT = (  # the command, whose bar does not wait
+    "from versionspace import __main__, progress; progress._QUIET_SECONDS = 0.1; __main__.main()"
+)
 LONG_WORK = ["curve", "--student", "worst", "--rsb", "full", "--alpha", "1:1e6:20000:log"]
 
 
@@ -18,14 +21,17 @@ def run(*arguments, **options):
     return subprocess.run([*COMMAND, *arguments], text=True, stderr=subprocess.PIPE, **options)
 
 
-def loaded_by(*arguments):
+def loaded_by(*lines):
+    """The modules that one process has loaded after it has run these command lines."""
     code = (
-        "import atexit, sys\n"
-        "atexit.register(lambda: print(*sys.modules, file=sys.stderr))\n"
+        "import sys\n"
         "from versionspace.cli.app import main\n"
-        "main()"
+        "for line in sys.argv[1:]:\n"
+        "    try: main(line.split())\n"
+        "    except SystemExit as ended: assert not ended.code\n"
+        "print(*sys.modules, file=sys.stderr)"
     )
-    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-c", code, *lines], capture_output=True, text=True)
     assert done.returncode == 0
     return set(done.stderr.split())
 
@@ -34,20 +40,18 @@ def test_the_list_of_subcommands_loads_no_numerical_library():
     assert not loaded_by("--help") & {"numpy", "pandas", "scipy"}
 
 
-@pytest.mark.parametrize(
-    "line", ["compare --alpha 5 --student hinge", "simulate --help", "audit --help"]
-)
-def test_theory_and_help_load_no_heavy_library(line):
+def test_theory_and_help_load_no_heavy_library():
+    lines = "compare --alpha 5 --student hinge", "simulate --help", "audit --help"
     heavy = {"numba", "sklearn", "dask", "distributed", "matplotlib", "scipy.stats"}
-    assert not loaded_by(*line.split()) & heavy
+    assert not loaded_by(*lines) & heavy
 
 
 def test_a_closed_pipe_ends_quietly_and_the_plot_is_still_written(tmp_path):
     reader, writer = os.pipe()
     os.close(reader)
-    done = run("curve", "--plot", "curve.svg", stdout=writer, cwd=tmp_path)
+    done = run("curve", "--plot", "curve.pgf", stdout=writer, cwd=tmp_path)
     os.close(writer)
-    assert (done.returncode, done.stderr) == (0, "Wrote curve.svg\n")
+    assert (done.returncode, done.stderr) == (0, "Wrote curve.pgf\n")
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
@@ -74,24 +78,11 @@ def test_a_write_that_fails_midway_leaves_the_old_file(tmp_path):
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("out.json", "precious")]
 
 
-def test_a_terminal_without_unicode_gets_a_user_s_text_escaped(tmp_path):
-    rows = "".join(f"{i},{i % 7},{'süß' if i % 2 else '酸'}\n" for i in range(24))
-    (tmp_path / "table.csv").write_text(f"a,b,größe\n{rows}", encoding="utf-8")
-    done = run(
-        *("audit", "table.csv", "--label", "3", "--permutations", "19"),
-        stdout=subprocess.PIPE,
-        cwd=tmp_path,
-        env=os.environ | {"PYTHONIOENCODING": "ascii"},
-    )
-    assert done.returncode == 0
-    assert r"\u9178" in done.stdout
-
-
 def test_long_work_shows_a_bar_on_a_terminal_and_ctrl_c_ends_it_cleanly(tmp_path):
     (tmp_path / "out.csv").write_text("precious")
     screen, terminal = pty.openpty()
     with subprocess.Popen(
-        [*COMMAND, *LONG_WORK, "--output", "out.csv"],
+        [sys.executable, "-c", IMPATIENT, *LONG_WORK, "--output", "out.csv"],
         stderr=terminal,
         cwd=tmp_path,
         env=os.environ | {"TERM": "xterm", "COLUMNS": "80"},
