@@ -22,7 +22,6 @@ from versionspace.numerics.newton import Jet, Minimum, OutOfDomain, minimize
 from versionspace.numerics.roots import NotConverged, root
 from versionspace.theory.error_counting import clamped, crossover
 from versionspace.theory.field_law import FieldLaw, law_of
-from versionspace.theory.hierarchy import WarmStarts
 from versionspace.theory.pointwise import at_overlap, noted, one_by_one
 from versionspace.theory.records import Point, Request
 from versionspace.theory.spherical.thermal_step import Broken, OneStep, broken
@@ -131,22 +130,20 @@ class ThermalSearch:
     """The minimum at one overlap after another. A neighbour's minimum is the first start."""
 
     def __init__(self) -> None:
-        self._warm, self._angle = WarmStarts(), math.inf  # along arcsin R, and the last of those
+        self._trail: list[tuple[float, Floats]] = []  # the last minima: arcsin R, variables
         self._hessian: Floats | None = None
 
     def __call__(self, shell: ShellVolume) -> Verdict:
         """Raises NotConverged if some step gains LEAST_GAIN but no minimum is reached."""
-        angle, last, self._angle = math.asin(shell.overlap), self._angle, math.inf
-        guess = self._warm.guess(angle) if abs(angle - last) < _NEAR else None
-        if guess is not None and shell.at_ratio > 1:
-            descent, start = _StepDescent(shell, self._hessian), guess + _rs_offset(shell)
+        trail, self._trail = self._trail, []
+        if trail and shell.at_ratio > 1 and abs(math.asin(shell.overlap) - trail[-1][0]) < _NEAR:
+            descent, start = _StepDescent(shell, self._hessian), _extrapolated(trail, shell)
             found = descent.minimum(start)
             found = found and descent.minimum(found.x)  # BFGS stops a step short of Newton
             # Near RS the functional is too flat to trust a Hessian that was not measured.
             if found and found.value < -1e3 * LEAST_GAIN and np.abs(found.x - start).max() < 1:
-                return self._accepted(descent, found)
+                return self._accepted(descent, found, trail)
 
-        self._warm = WarmStarts()
         within = _glassy_within(shell) if shell.at_ratio < _FAR_FROM_ONSET else None
         if within is None and shell.at_ratio <= 1:
             return Verdict(False, None)
@@ -155,17 +152,29 @@ class ThermalSearch:
             found = descent.minimum(start)
             if found and found.value < descent.lowest + LEAST_GAIN / 100:
                 is_reported = found.value < -LEAST_GAIN
-                return self._accepted(descent, found) if is_reported else Verdict(True, None)
+                return self._accepted(descent, found, []) if is_reported else Verdict(True, None)
         if descent.lowest < -LEAST_GAIN:
             raise NotConverged("the one-step minimum was not reached")
         return Verdict(True, None)
 
-    def _accepted(self, descent: "_StepDescent", found: Minimum) -> Verdict:
+    def _accepted(
+        self, descent: "_StepDescent", found: Minimum, trail: list[tuple[float, Floats]]
+    ) -> Verdict:
         shell = descent.shell
-        self._angle = math.asin(shell.overlap)
-        self._warm.add(self._angle, found.x - _rs_offset(shell))
+        self._trail = [*trail[-2:], (math.asin(shell.overlap), found.x - _rs_offset(shell))]
         self._hessian = descent.hessian
         return Verdict(True, broken(shell, _step(found.x)))
+
+
+def _extrapolated(trail: list[tuple[float, Floats]], shell: ShellVolume) -> Floats:
+    """By the line or parabola through the last minima, but not far."""
+    angle, last = math.asin(shell.overlap), trail[-1][1]
+    move = np.zeros(3)
+    trail = [*dict(trail).items()]  # a search may come back to an overlap
+    for place, x in trail[:-1]:
+        others = [other for other, _ in trail if other != place]
+        move += (x - last) * math.prod((angle - other) / (place - other) for other in others)
+    return last + move / max(1.0, 2 * float(np.abs(move).max())) + _rs_offset(shell)
 
 
 def _rs_offset(shell: ShellVolume) -> Floats:
