@@ -19,7 +19,7 @@ def answer(x):
 CALLEE = """
 from versionspace.simulation.jit import jit
 
-@jit
+@jit(inner=True)
 def scaled(x):
     return {} * x
 """
@@ -86,7 +86,5 @@ def test_a_numba_with_other_private_classes_costs_only_the_cache(package, monkey
 
 
 def test_forecasts_need_no_numba():
-    modules = ["spherical.sampling", "spherical.worst", "trees.sampling", "ising.students"]
-    imports = "".join(f"import versionspace.simulation.{module}\n" for module in modules)
-    code = f"{imports}import sys\nsys.exit('numba' in sys.modules)"
+    code = "import sys, versionspace.simulation.routes; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -64,7 +64,7 @@ def agreement(machine, instance, rng, change=lambda billiard: None, reach=math.p
     [
         (PARITY_2, 8, 7, "gaussian"),
         (PARITY_3, 9, 6, "gaussian"),
-        (COMMITTEE_3, 9, 9, "gaussian"),
+        (COMMITTEE_3, 9, 7, "gaussian"),
         (CommitteeMachine(5), 10, 8, "gaussian"),
         (PARITY_2, 6, 12, "binary"),
         (COMMITTEE_3, 9, 14, "binary"),
