@@ -324,3 +324,11 @@ def test_swept_landmarks_are_curves_and_single_ones_have_no_plot():
     assert layers(result, Line, y="capacity")[0].y[0] == pytest.approx(4.9745, abs=1e-4)  # 2RSB
     with pytest.raises(vs.InputError, match="no plot"):
         vs.landmarks(vs.ParityMachine(3)).plot()
+
+
+def test_a_shortened_legend_keeps_the_caveat_of_every_curve():
+    result = swept(vs.curve, "hebb,ridge", {"label_noise": "0:0.4:5"}, alpha="1:9:7")
+    is_last = result.table.eval("label_noise == 0.4 and student == 'hebb'")
+    table = result.table.assign(status=result.table["status"].mask(is_last, "approximate"))
+    shown = labels(replace(result, table=table.assign(method="exact")).plot())
+    assert {"Hebb rule", "Hebb rule (exact, approximate)", "label noise 0.4"} <= {*shown}

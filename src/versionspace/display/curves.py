@@ -79,7 +79,7 @@ class CurveLayout:
                 drawn += self._theory_layers(name, part, setting, look, dash)
                 drawn += self._simulated_points(name, part, column, look, index)
                 drawn += self._extrapolation_layers(name, setting, column, look)
-            layers += _under_one_key(drawn, series.words) if is_factored and family else drawn
+            layers += _named_by_keys(drawn, series.words) if is_factored and family else drawn
         if is_factored:
             for member in named:
                 label = ", ".join(map(names.setting_words, self.family, member))
@@ -206,21 +206,19 @@ class CurveLayout:
                 yield _legend_key(mark, key)
 
 
-def _legend_key(points: Points, label: str) -> Points:
-    """An entry of the legend that looks like these points, and draws nothing."""
-    return replace(points, x=(), y=(), errors=(), label=label, in_legend=True)
+def _legend_key(layer: Line | Points, label: str) -> Layer:
+    """An entry of the legend that looks like the layer, and draws nothing."""
+    bare = replace(layer, jumps=()) if isinstance(layer, Line) else replace(layer, errors=())
+    return replace(bare, x=(), y=(), label=label, in_legend=True)
 
 
-def _under_one_key(layers: Sequence[Layer], words: str) -> list[Layer]:
-    """The layers of one series out of the legend, and one grey entry for all of them."""
-    named = [
-        each for each in layers if isinstance(each, Line | Points) and each.x and each.in_legend
-    ]
-    hidden = [replace(each, in_legend=False) if each in named else each for each in layers]
-    if not named:
-        return hidden
-    empty: dict[str, Any] = {"jumps" if isinstance(named[0], Line) else "errors": ()}
-    return [*hidden, replace(named[0], x=(), y=(), label=words, colour=GREY, **empty)]
+def _named_by_keys(layers: Sequence[Layer], words: str) -> Iterator[Layer]:
+    """The layers of one series out of the legend, each with a key that has only these words."""
+    for layer in layers:
+        if isinstance(layer, Line | Points) and layer.x and layer.in_legend:
+            yield from (replace(layer, in_legend=False), _legend_key(layer, words))
+        else:
+            yield layer
 
 
 def _is_on_approximate_line(rows: pd.DataFrame) -> pd.Series:
@@ -242,14 +240,14 @@ def status_marks(rows: pd.DataFrame, x: pd.Series, y: pd.Series) -> Iterator[Lay
 
 def with_keys_last(layers: Sequence[Layer]) -> tuple[Layer, ...]:
     """Each key of the legend once, and grey if it stands for several colours."""
-    keys: dict[str, Points] = {}
+    keys: dict[str, Layer] = {}
     drawn: list[Layer] = []
     for layer in layers:
-        if not isinstance(layer, Points) or layer.x:
+        if not isinstance(layer, Line | Points) or layer.x:
             drawn.append(layer)
         elif keys.setdefault(layer.legend, layer).colour != layer.colour:
-            keys[layer.legend] = replace(layer, colour=GREY)
-    return (*drawn, *keys.values())
+            keys[layer.legend] = replace(keys[layer.legend], colour=GREY)
+    return (*drawn, *sorted(keys.values(), key=lambda key: isinstance(key, Points)))
 
 
 def _matching_rows(rows: pd.DataFrame, values: Mapping[str, Any]) -> pd.DataFrame:

@@ -76,7 +76,10 @@ def simulation(call: Call) -> Iterator[Shown]:
 def _page(result: vs.Result) -> Page:
     """All the bounds, or a first screen. That of a comparison also says where its curves jump."""
     page = kinds.page_of(result, details=result.kind in ("bound", "sample-size"))
-    if result.kind != "compare" or (jumps := result.details["jumps"].dropna()).empty:
+    if (
+        result.kind != "compare"
+        or (jumps := result.details["jumps"].dropna().sort_values("alpha")).empty
+    ):
         return page
     series = names.series_of(result)
     alike = jumps["series"].groupby(jumps["alpha"].map("{:.4g}".format), sort=False)
