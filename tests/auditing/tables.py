@@ -1,9 +1,12 @@
 """Seeded tables that the audit's tests share."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 
 import versionspace as vs
+from versionspace.auditing import validation, worst_gap
 
 
 def gaussian(rows, features, *, noise=1.0, seed=0):
@@ -28,7 +31,9 @@ def clinic(rows=40):
 
 
 def quick_audit(*table, **options):
-    return vs.audit(*table, **{"permutations": 19, "repeats": 1, **options})
+    """With few shuffles, a short search for the worst gap, and the learning curve's two ends."""
+    with patch.object(worst_gap, "_STEPS", 5), patch.object(validation, "_SHARES", [0.1, 1.0]):
+        return vs.audit(*table, **{"permutations": 19, "repeats": 1, **options})
 
 
 def figures(result):

@@ -10,8 +10,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-import versionspace as vs
-from tests.auditing.tables import gaussian
+from tests.auditing.tables import gaussian, quick_audit
 from versionspace.auditing import learners, logistic
 from versionspace.auditing.dataset import prepare
 from versionspace.auditing.learners import Learner
@@ -111,5 +110,5 @@ def test_a_fit_that_runs_out_of_steps_raises(monkeypatch):
 def test_pls_da_takes_folds_in_which_the_classes_have_one_mean(copies):
     column = np.tile([1.0, -1.0], 8)[:, None]
     labels = np.tile([0, 0, 1, 1], 4)
-    result = vs.audit(column * np.arange(1, copies + 1), labels, model="pls-da", permutations=19)
+    result = quick_audit(column * np.arange(1, copies + 1), labels, model="pls-da")
     assert result.table.set_index("name")["value"]["auc-p"] > 0.05

@@ -95,3 +95,15 @@ def test_a_common_na_in_the_label_is_a_doubt():
     assert (
         prepare(saved(NEAR_100, ["a", "b"] * 14 + ["NA"] * 2), label="group").unlabelled_rows == 2
     )
+
+
+@pytest.mark.parametrize(
+    ("cell", "options", "value"),
+    [("-9999", {"keep": "x"}, -9999), ("<90", {"below_limit": "zero"}, 0)],
+)
+def test_a_later_option_finds_the_files_cells_or_says_that_it_cannot(cell, options, value):
+    table = saved([cell, *NEAR_100[1:]], ["a", "b"] * 15)
+    found = prepare(table[::-1], label="group", **options).features.numbers[::-1, 0]
+    assert found.tolist() == [value, *table["x"].iloc[1:]]
+    with pytest.raises(vs.InputError, match="to read_table instead"):
+        prepare(table.reset_index(drop=True), label="group", **options)

@@ -119,7 +119,9 @@ def test_results_depend_on_the_seed_but_not_on_spelling_or_units():
 
 
 def test_more_permutations_move_no_split():
-    few, more = (figures(vs.audit(*gaussian(40, 5), permutations=count)) for count in (1, 30))
+    few, more = (
+        figures(quick_audit(*gaussian(40, 5), permutations=count, repeats=2)) for count in (1, 30)
+    )
     assert few[["error", "holdout-bound"]].equals(more[["error", "holdout-bound"]])
 
 
@@ -134,10 +136,8 @@ def test_workers_change_nothing():
 
 def test_a_classifier_drops_the_linear_rows_and_repeats_the_rest():
     table = gaussian(40, 4)
-    own = figures(vs.audit(*table, permutations=3, repeats=1))
-    peer = figures(
-        vs.audit(*table, permutations=3, repeats=1, classifier=LogisticRegression(tol=1e-9))
-    )
+    own = figures(quick_audit(*table, permutations=3))
+    peer = figures(quick_audit(*table, permutations=3, classifier=LogisticRegression(tol=1e-9)))
     assert peer.equals(own[peer.index])
     assert set(own.index) - set(peer.index) == {
         *("separable", "margin", "cover-probability", "shuffled-separable-bound", "worst-gap"),
@@ -146,8 +146,8 @@ def test_a_classifier_drops_the_linear_rows_and_repeats_the_rest():
 
 
 def test_a_classifiers_warnings_become_notes():
-    result = vs.audit(
-        *gaussian(30, 4), permutations=0, repeats=1, classifier=LogisticRegression(max_iter=1)
+    result = quick_audit(
+        *gaussian(30, 4), permutations=0, classifier=LogisticRegression(max_iter=1)
     )
     assert warnings_of(result).startswith("LogisticRegression reports")
 
@@ -198,18 +198,18 @@ def test_bad_options_are_named(options):
 def test_cells_that_are_lists_count_as_their_text(role):
     lists = [[row // 4] for row in range(40)]
     table = pd.DataFrame({"size": np.sin(np.arange(40)), "tags": lists, "class": ["a", "b"] * 20})
-    options = {"label": "class", "permutations": 0, "repeats": 1} | ({role: "tags"} if role else {})
+    options = {"label": "class", "permutations": 0} | ({role: "tags"} if role else {})
     as_text = table.assign(tags=list(map(str, lists)))
     pd.testing.assert_frame_equal(
-        vs.audit(table, **options).table, vs.audit(as_text, **options).table
+        quick_audit(table, **options).table, quick_audit(as_text, **options).table
     )
 
 
 def test_lists_count_as_their_text_beside_the_table_too():
     sizes, labels = np.sin(np.arange(40)), pd.Series([[0], [1]] * 20)
     groups, options = pd.Series([[row // 4] for row in range(40)]), {"permutations": 0}
-    found = vs.audit(sizes, labels, groups=groups, **options)
-    as_text = vs.audit(sizes, labels.map(str), groups=groups.map(str), **options)
+    found = quick_audit(sizes, labels, groups=groups, **options)
+    as_text = quick_audit(sizes, labels.map(str), groups=groups.map(str), **options)
     pd.testing.assert_frame_equal(found.table, as_text.table)
 
 

@@ -197,6 +197,8 @@ def test_a_model_from_elsewhere_gets_exact_intervals_and_the_test_set_bound():
     assert rows.loc["auc", "value"] == pytest.approx(roc_auc_score(labels, table["risk"]))
     assert "`positive`" in warnings_of(vs.audit(table, label="truth", scores="risk", positive=0))
     assert "balanced accuracy" in verdict(vs.audit(table, label="truth", predictions="said"))
+    swapped = vs.audit(table, label="truth", predictions=1 - table["said"])
+    assert "codes the classes as the label does" in warnings_of(swapped)
 
 
 @pytest.mark.parametrize("heavy", [0, 1])

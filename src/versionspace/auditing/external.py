@@ -8,7 +8,6 @@ from numpy.random import Generator
 from versionspace.auditing import intervals, performance
 from versionspace.auditing.auc import compare
 from versionspace.auditing.findings import Findings
-from versionspace.auditing.intervals import Estimate
 from versionspace.auditing.learners import scored_classes
 from versionspace.auditing.permutation import PermutationTest, fixed_scores_test
 from versionspace.auditing.splits import Design
@@ -34,13 +33,13 @@ def judge(study: Study, found: Findings, rng: Generator) -> Evidence:
         independent = _evidence(study, design.ungrouped(), scores, for_rows)
         evidence = replace(evidence, independent=independent)
     add_tests(study, found, evidence)
+    _check_direction(study, found, evidence)
 
     performance.add_predictions(study, found, classes, scores)
     if scores is None:
         found.withhold(["auc"], "needs `scores`")
     else:
         performance.add_aucs(study, found, scores, [evidence.auc])
-        _check_direction(study, found, evidence.auc)
     if classes is None:
         found.withhold([*performance.RATES, *HELD_OUT], "needs `predictions`")
     else:
@@ -77,10 +76,19 @@ def _test(
     return fixed_scores_test(scores, design.shuffles(batches), batches, study.permutations, rng)
 
 
-def _check_direction(study: Study, found: Findings, auc: Estimate) -> None:
-    if auc.upper < 0.5 and (positive := study.data.positive) is not None:
-        taken, other = study.class_words(positive), study.class_words(1 - positive)
+def _check_direction(study: Study, found: Findings, evidence: Evidence) -> None:
+    """Warn of a model of two classes that does clearly worse than guessing."""
+    positive = study.data.positive
+    if positive is None or len(study.design.class_sizes) > 2 or evidence.auc.upper >= 0.5:
+        return
+    taken, other = study.class_words(positive), study.class_words(1 - positive)
+    if evidence.has_scores:
         found.warn(
             f"High scores were taken to mean {taken}, but they go with {other}. If that is the "
             "class they are for, name it as `positive`."
+        )
+    else:
+        found.warn(
+            f"The prediction {taken} goes with the class {other}. Check that `predictions` codes "
+            "the classes as the label does."
         )

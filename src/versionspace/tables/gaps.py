@@ -60,10 +60,7 @@ def without_declared(table: Table, missing: Any) -> Table:
 
 
 def without_far_codes(table: Table) -> Table:
-    """With a gap for each code, such as -9999, that lies far outside the rest of its column.
-
-    A column under `keep` has its numbers as they were written.
-    """
+    """With a gap for each code, such as -9999, that lies far outside the rest of its column."""
     numeric, changed, found = table.numeric(), {}, []
     block, unparsed = table.numbers(numeric), dict(table.unparsed)
     least, most = np.fmin.reduce(block), np.fmax.reduce(block)
@@ -78,21 +75,29 @@ def without_far_codes(table: Table) -> Table:
             texts = table.by_row({row: text_of(values[row]) for row in rows.tolist()})
             unparsed[name] = unparsed.get(name, {}) | texts
             found.append(f"{joined(list(map(text_of, codes)))} in {quoted(name)} ({len(rows):,})")
-    notes = []
-    for place in set(table.having("kept")) & set(numeric):
-        cells = unparsed.get(table.names[place], {})
-        if taken := {row: text for row, text in cells.items() if text in _GAP_CODES}:
-            written = [float(taken.get(row, "nan")) for row in table.cells.index]
-            changed[place] = np.fmax(table.cells[place].to_numpy(float), written)
-            unparsed[table.names[place]] = {r: t for r, t in cells.items() if r not in taken}
-            notes.append(Note(f"Put the codes in {table.columns_text([place])} back, as asked."))
-    if found:
-        words = (
-            f"Took as missing, since they lie far outside their column: {joined(found, 4)}. If "
-            "they were measured, give the column to `keep`."
-        )
-        notes.append(Note(words))
-    return replace(table.replacing(changed), unparsed=unparsed).noting(*notes)
+    if not found:
+        return table
+    note = (
+        f"Took as missing, since they lie far outside their column: {joined(found, 4)}. If they "
+        "were measured, give the column to `keep`."
+    )
+    return replace(table.replacing(changed), unparsed=unparsed).noting(Note(note))
+
+
+def with_kept_codes(table: Table) -> Table:
+    """With the codes that an earlier reading took as gaps put back in the columns under `keep`."""
+    for place in sorted(set(table.having("kept")) & set(table.numeric())):
+        name = table.names[place]
+        cells = table.unparsed.get(name, {})
+        if codes := {row: float(text) for row, text in cells.items() if text in _GAP_CODES}:
+            table.check_index("keep")
+            rest = {row: text for row, text in cells.items() if row not in codes}
+            table = table.replacing({place: table.cells[place].fillna(codes).array})
+            table = replace(table, unparsed=table.unparsed | {name: rest})
+            table = table.noting(
+                Note(f"Put the codes in {table.columns_text([place])} back, as asked.")
+            )
+    return table
 
 
 def _far_codes(values: Floats, may_be_large: bool) -> list[float]:

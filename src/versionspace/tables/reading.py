@@ -21,11 +21,17 @@ from versionspace.tables.formats.libsvm import LIBSVM
 from versionspace.tables.formats.orange import ORANGE
 from versionspace.tables.formats.statistical import PARQUET, SAS, SPSS, STATA
 from versionspace.tables.formats.workbook import WORKBOOK
-from versionspace.tables.gaps import account, with_rule, without_declared, without_far_codes
+from versionspace.tables.gaps import (
+    account,
+    with_kept_codes,
+    with_rule,
+    without_declared,
+    without_far_codes,
+)
 from versionspace.tables.grid import Grid, typed_columns, values_of, with_texts
 from versionspace.tables.layout import turned_if_needed
 from versionspace.tables.long_form import long_form_hint, pivoted
-from versionspace.tables.options import Reading, as_list
+from versionspace.tables.options import FileOptions, Reading, ReadingOptions, as_list
 from versionspace.tables.roles import declared
 from versionspace.tables.sample_sheet import identifiers, with_sheet
 from versionspace.tables.sizes import check_size
@@ -37,11 +43,6 @@ from versionspace.text import counted
 FORMATS = (WORKBOOK, PARQUET, STATA, SPSS, SAS, GEO, ARFF, LIBSVM, ORANGE, DELIMITED)
 
 _ATTRS = ("unparsed", "censored", "roles", "file", "options")  # that a DataFrame carries along
-_FILE_OPTIONS = ("sheet", "delimiter", "decimal", "header", "encoding", "skip_rows")
-_RECORDED = (
-    *(*_FILE_OPTIONS, "transpose", "long", "labels", "labels_sheet", "id", "label_from"),
-    *("groups_from", "categorical", "keep", "missing"),
-)
 
 
 def load(source: Any, options: Reading) -> pd.DataFrame:
@@ -83,6 +84,8 @@ def as_table(features: Any) -> Table:
 
 def arranged(table: Table, options: Reading) -> Table:
     """A table from `as_table`, arranged as the options say."""
+    if table.censored and options.below_limit not in (None, table.options.get("below_limit")):
+        table.check_index("below_limit")
     sheet = None
     if options.labels is not None:
         sheet = _sample_sheet(options)
@@ -105,10 +108,11 @@ def _finished(table: Table, sheet: Table | None, options: Reading, is_typed: boo
         table = without_declared(table, options.missing)
     is_joined = sheet is not None or options.long is not None
     table = declared(table, replace(options, id=None) if is_joined else options)
-    table = without_far_codes(table if is_typed else _with_numbers_read(table, options))
+    table = table if is_typed else _with_numbers_read(table, options)
+    table = without_far_codes(with_kept_codes(table))
     if options.below_limit is not None:
         table = with_rule(table, options.below_limit)
-    given = {name: getattr(options, name) for name in _RECORDED}
+    given = options.given(ReadingOptions) | {"label": None}  # which is recorded as a role
     if isinstance(options.labels, str | os.PathLike):
         given["labels"] = name_of(options.labels)
     recorded = {name: _plain(value) for name, value in given.items() if value is not None}
@@ -119,8 +123,8 @@ def _read(data: bytes, name: str | None, options: Reading) -> Table:
     notes: list[Note] = []
     file = File(unpacked(data, notes), options, notes)
     kind = next(each for each in FORMATS if each.recognises(file))
-    for option in _FILE_OPTIONS:
-        if getattr(options, option) is not None and option not in kind.options:
+    for option, value in options.given(FileOptions).items():
+        if value is not None and option not in kind.options:
             raise unused(option, f"other kinds of file, and this one is {kind.words}")
     if options.skip_rows:
         notes.append(Note(f"Skipped {counted(options.skip_rows, 'line')}, as asked.", "detail"))

@@ -12,7 +12,7 @@ from versionspace.notes import Note
 from versionspace.tables.kinds import is_named_like_identifier
 from versionspace.tables.levels import levels_of
 from versionspace.tables.options import Reading
-from versionspace.tables.table import Table
+from versionspace.tables.table import ROW_WORDS, Table
 from versionspace.text import counted, joined, listed
 
 _EXAMPLES = {
@@ -77,7 +77,7 @@ def as_categories(table: Table, places: list[int]) -> Table:
 def with_index(table: Table, name: Any = None) -> Table:
     """With the index as a column of identifiers, if it is one: it has words, or a name."""
     index = table.cells.index
-    is_counted = index.dtype.kind in "iu" and index.name in (None, "line", "row", "column")
+    is_counted = index.dtype.kind in "iu" and index.name in (None, *ROW_WORDS)
     if is_counted or table.having("id") or (name is not None and index.name != name):
         return table
     return table.appending(str(index.name or "index"), index.to_flat_index().to_numpy(), "id")

@@ -23,7 +23,7 @@ from versionspace.text import listed
 Role = Literal["id", "label", "groups", "annotation", "kept", "categorical"]
 CellTexts = dict[str, dict[Any, str]]  # {column: {row: text}}
 
-_ROW_WORDS = {"line": "line", "column": "file column"}
+ROW_WORDS = {"line": "line", "column": "file column", "row": "row"}  # by the reader's index
 _FEW_COLUMNS = 10
 LABEL_ELSEWHERE = (
     " If the classes are in a sample sheet, give it as `labels`. If they are part of the samples' "
@@ -50,7 +50,7 @@ class Table:
 
     @property
     def row_word(self) -> str:
-        return _ROW_WORDS.get(str(self.cells.index.name), "row")
+        return ROW_WORDS.get(str(self.cells.index.name), "row")
 
     def may_be_feature(self, place: int) -> bool:
         return self.roles.get(self.names[place]) in (None, "kept")
@@ -79,6 +79,14 @@ class Table:
     def by_row(self, texts: Mapping[int, str]) -> dict[Any, str]:
         """Cells that are held by position, under the rows' names instead."""
         return dict(zip(self.cells.index[list(texts)].tolist(), texts.values(), strict=True))
+
+    def check_index(self, option: str) -> None:
+        """Refuse an option that must find a file's cells again, if their rows were renamed."""
+        if self.file and self.cells.index.name not in ROW_WORDS:
+            raise InputError(
+                f"`{option}` needs the cells as the file had them, but the table has lost the "
+                f"index that read_table gave it. Give `{option}` to read_table instead."
+            )
 
     def numeric(self) -> list[int]:
         """The places of the columns of numbers."""
