@@ -56,13 +56,13 @@ class Dataset:
     positive: int | None  # more than two classes have none, unless the user names one
     label_words: str
     design: Design
-    replicates: Replicates | None  # if the groups were found in the table, and not given
     batches: Batches | None
     predictions: Indices | None
     scores: Floats | None
     unlabelled_rows: int
-    duplicate_rows: int
     notes: list[Note]
+    duplicate_rows: int = 0
+    replicates: Replicates | None = None  # if the groups were found in the table, and not given
 
     @cached_property
     def row_names(self) -> list[str]:
@@ -154,18 +154,7 @@ def prepare(
             + " An audit needs a column of numbers or categories that varies, besides the label."
         )
     roles |= found.roles()
-
-    notes += leakage.column_checks(found, studied.codes)
-    firsts = np.arange(len(rows)) if constant.all() else leakage.first_alike(values)
-    measured = values if given_scores is None else np.column_stack([values, given_scores])
-    replicates = find_replicates(found, measured, studied.codes)
-    if replicates and replicates.is_decisive and not independent and groups is None:
-        members = replicates.groups
-    elif replicates:
-        notes += replicates.parted_by(members, found, firsts)
-        replicates = None
-    notes += leakage.duplicates(found, firsts, studied.codes, members)
-    return Dataset(
+    data = Dataset(
         features=found,
         values=values,
         exponents=exponents,
@@ -175,14 +164,32 @@ def prepare(
         positive=positive_class(positive, studied),
         label_words="the labels" if target.place is None else target.words,
         design=Design(studied.codes, members),
-        replicates=replicates,
         batches=batches,
         predictions=answers,
         scores=given_scores,
         unlabelled_rows=int((levels.codes < 0).sum()),
-        duplicate_rows=len(rows) - len(np.unique(firsts)),
-        notes=list(dict.fromkeys(notes)),
+        notes=notes,
     )
+    return _checked(data, may_group=groups is None and not independent)
+
+
+def _checked(data: Dataset, *, may_group: bool) -> Dataset:
+    """With the warnings of leaks and copies. Replicates become the groups, or else a warning."""
+    features, values = data.features, data.values
+    classes, groups = data.design.labels, data.design.groups
+    notes = [*data.notes, *leakage.column_checks(features, classes)]
+    is_constant = (np.fmax.reduce(values) == np.fmin.reduce(values)).all()
+    firsts = np.arange(len(values)) if is_constant else leakage.first_alike(values)
+    measured = values if data.scores is None else np.column_stack([values, data.scores])
+    replicates = find_replicates(features, measured, classes)
+    if replicates and replicates.is_decisive and may_group:
+        groups = replicates.groups
+        data = replace(data, design=Design(classes, groups), replicates=replicates)
+    elif replicates:
+        notes += replicates.parted_by(groups, features, firsts)
+    notes += leakage.duplicates(features, firsts, classes, groups)
+    duplicates = len(firsts) - len(np.unique(firsts))
+    return replace(data, duplicate_rows=duplicates, notes=list(dict.fromkeys(notes)))
 
 
 def _is_sample_sheet(table: Table, labels: Any, options: Reading) -> bool:
