@@ -1,5 +1,6 @@
 """What a verb's run answers, and the last step: build the Result, and fail loudly if a row did."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,10 +18,12 @@ from versionspace.result_data import (
     frame,
     stack_parts,
 )
+from versionspace.text import spelt
 
 OnFailure = Literal["raise", "flag"]
 
 _WEAKEST_FIRST = ("approximation", "replica", "proved")
+_FIGURE = re.compile(r"\d[\d.,]*(e[-+]\d+)?")
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ def swept_answer(
 ) -> Answer:
     """The answers one below the other, each row marked with its setting's values of the ``keys``.
 
-    Of the notes on one topic, and of the summaries, it keeps the first.
+    Of the summaries it keeps the first.
     """
     details: dict[str, Part] = {}
     for name in dict.fromkeys(name for _, each in answers for name in each.details):
@@ -80,16 +83,38 @@ def swept_answer(
     if "methods" in details:
         methods = _weakest_methods(as_frame(details["methods"]).to_dict("records"))
         details["methods"] = Rows(METHOD_COLUMNS, methods)
-    notes: dict[object, Note] = {}
-    for _, each in answers:
-        for note in each.notes:
-            notes.setdefault(note.topic or note, note)
 
     first = answers[0][1]
     parameters = {**first.parameters, "verb": verb, "over": over}
     parameters |= {name: over[name] for name in keys.keys() & parameters.keys()}
     table = as_frame(stack_parts(keys, [(setting, each.table) for setting, each in answers]))
-    return Answer(parameters, table, details, [*notes.values()], first.summary)
+    return Answer(parameters, table, details, _swept_notes(answers), first.summary)
+
+
+def _swept_notes(answers: Sequence[tuple[Mapping[str, Any], Answer]]) -> list[Note]:
+    """Each note once, and the first on each topic.
+
+    Those whose figures change along the sweep name their setting. All but the first are details.
+    """
+    alike: dict[str, dict[int, dict[Note, None]]] = defaultdict(lambda: defaultdict(dict))
+    for at, (_, answer) in enumerate(answers):
+        for note in answer.notes:
+            alike[note.topic or _FIGURE.sub("", note.text)][at][note] = None
+    notes: list[Note] = []
+    for found in alike.values():
+        first, *_ = found.values()
+        if next(iter(first)).topic or all(each == first for each in found.values()):
+            notes += first
+            continue
+        for at, own in found.items():
+            place = ", ".join(
+                value if isinstance(value, str) else f"{key} = {spelt(value)}"
+                for key, value in answers[at][0].items()
+            )
+            notes += [
+                Note(f"At {place}: {n.text}", n.level if own is first else "detail") for n in own
+            ]
+    return notes
 
 
 def _weakest_methods(methods: Iterable[Mapping[Any, Any]]) -> list[dict[str, str]]:

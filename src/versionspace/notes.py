@@ -7,7 +7,7 @@ NoteLevel = Literal["warning", "note", "detail"]
 
 
 class Note(NamedTuple):
-    """Notes of one ``topic`` differ only in their figures, so a sweep keeps the first of them."""
+    """Of the notes on one ``topic``, a sweep keeps only the first."""
 
     text: str
     level: NoteLevel = "note"

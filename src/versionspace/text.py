@@ -1,5 +1,6 @@
 """Small pieces of the sentences in messages and notes."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 
@@ -49,3 +50,11 @@ def counted(count: int, noun: str) -> str:
 def spelt(number: float) -> str:
     """A number to four digits for a sentence, such as 2.504 or 10,000."""
     return f"{float(f'{number:.4g}'):,.10g}"
+
+
+def plus_minus(value: float, error: float) -> str:
+    """A mean to the second digit of its standard error."""
+    if not error > 1e-12:
+        return f"{value:.3g}"
+    digits = max(0, 1 - math.floor(math.log10(error)))
+    return f"{value:.{digits}f} +/- {error:.{digits}f}"

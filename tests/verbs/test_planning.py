@@ -128,5 +128,6 @@ def test_a_plan_opens_with_its_size_and_what_that_assumes():
     size, power = vs.sample_size(true_error=0.15, **asked).details["summary"]["text"]
     assert size.startswith("It takes 365 examples")
     assert "Every size from 398 on" in power
-    (size,) = vs.sample_size(train_error=0.15, **asked).details["summary"]["text"]
+    size, premise = vs.sample_size(train_error=0.15, **asked).details["summary"]["text"]
+    assert premise == "It holds for one rule, fixed before the test set was seen."
     assert "if the rule makes at most 22 mistakes" in size

@@ -18,6 +18,9 @@ from versionspace.text import joined
 
 Formula = Callable[[float, float], float]  # of alpha per weight, and the VC dimension per weight
 
+# The kinds of student that, at temperature 0, fit all the examples or else do not exist.
+CONSISTENT = ("worst-consistent", "best-consistent", "gibbs", "max-margin", "perceptron")
+
 
 @dataclass(frozen=True)
 class BoundKind:

@@ -127,8 +127,10 @@ def _columns(rows: pd.DataFrame, details: bool) -> list[str]:
     numbers = [n for n in usual if rows[n].dtype.kind == "f" and n not in _DIAGNOSTICS]
     numbers.sort(key=lambda name: name in _LESSER)
     is_fitted = "train_error" in rows and rows["train_error"].dropna().eq(0).all()
-    if is_fitted or "false_positive_rate" in rows:  # one rate misleads, so both get room
+    if is_fitted or {"false_positive_rate", "scaling_exponent"} & {*rows}:  # these need the room
         shown = [name for name in shown if name != "gap"]
+    if "branch" in rows and rows["branch"].eq("metastable").any():
+        numbers.insert(0, "branch")
     if "penalty" in rows and rows["penalty"].nunique() > 1:  # it was tuned
         numbers.insert(0, "penalty")
     wanted = [*_MAIN, *_ODD_TRIALS, *numbers, "penalty", "trials", "method", "status"]

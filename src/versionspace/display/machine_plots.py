@@ -95,9 +95,11 @@ def figure(result: ResultData, y: str | None, x: str | None) -> Figure:
 
     rows, series, column = _rows_to_draw(result, every, y)
     keys = [*names.swept_keys(result), *_own_keys(verb)]
-    varying = [key for key in keys if rows[key].nunique() > 1]
+    # With numbers of examples those were asked for, and alpha follows from the swept levels.
+    asked = rows.assign(alpha=rows["examples"]) if "examples" in result.parameters else rows
+    varying = [key for key in keys if asked[key].nunique() > 1]
     # A swept selection is text, and so only tells curves apart.
-    counts = {key: rows[key].nunique() for key in keys if rows[key].dtype.kind in "if"}
+    counts = {key: asked[key].nunique() for key in keys if rows[key].dtype.kind in "if"}
     if not counts:
         raise InputError(
             "A plot needs a number for its axis. Give a `sweep` over one, such as keep."
@@ -135,6 +137,8 @@ def _rows_to_draw(
 def _title(result: ResultData) -> str:
     """The problem, and the numbers that are the same in all rows but are not part of it."""
     words, parameters = [names.problem_words(result)], result.parameters
+    if names.verb_of(result) == "landmarks":  # a student's legend has its own
+        words += names.condition_words(result)
     if parameters.get("vc_ratio", 1) != 1 and "hidden" not in parameters:
         words.append(f"VC dimension {parameters['vc_ratio']:g} N")
     for name in names.swept_keys(result):

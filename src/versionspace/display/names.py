@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from versionspace.bounds.series import BOUNDS, BoundKind
+from versionspace.bounds.series import BOUNDS, CONSISTENT, BoundKind
 from versionspace.display.text import cell_text, differ
 from versionspace.model.channels import CHANNELS
 from versionspace.model.patterns import PATTERNS
@@ -77,7 +77,14 @@ def problem_words(result: ResultData) -> str:
 
 def title(result: ResultData) -> str:
     over = f" over {' and '.join(result.parameters['over'])}" if result.kind == "sweep" else ""
-    return ": ".join(filter(None, [printable(verb_of(result) + over), problem_words(result)]))
+    asked = ", ".join(filter(None, [problem_words(result), *condition_words(result)]))
+    return ": ".join(filter(None, [printable(verb_of(result) + over), asked]))
+
+
+def condition_words(result: ResultData) -> list[str]:
+    """A temperature or a margin above 0 that all rows share, since no column shows it."""
+    values = {name: result.parameters.get(name) for name in ("temperature", "margin")}
+    return [setting_words(k, v) for k, v in values.items() if isinstance(v, float | int) and v]
 
 
 def axis_words(result: ResultData, column: str) -> str:
@@ -221,10 +228,14 @@ def comparable_rows(
     is_error = rows["series"].map({n: each.quantity == "error" for n, each in series.items()})
     is_bound = rows["series"].map({n: each.bound is not None for n, each in series.items()})
     places = [table[key] for key in number_keys(result) if key != "dimension"]
-    is_empty = table["status"].eq("empty") & table["dimension"].isna()
-    has_none = is_empty.groupby(places).transform("any")[rows.index]
-    fitting = ("worst-consistent", "gibbs")
-    needs_fit = {n: bool(each.bound and each.bound.covers in fitting) for n, each in series.items()}
+    kinds = table["series"].map({n: s.student and s.student.name for n, s in series.items()})
+    fitting = kinds.isin(CONSISTENT) & table["dimension"].isna()
+    # With an intercept one may fit where the others cannot. A gibbs with a value may be warm.
+    is_found = fitting & kinds.ne("gibbs") & table["value"].notna()
+    is_empty = fitting & table["status"].eq("empty")
+    any_empty, any_found = (each.groupby(places).transform("any") for each in (is_empty, is_found))
+    has_none = (any_empty & ~any_found)[rows.index]
+    needs_fit = {n: bool(s.bound and s.bound.covers in CONSISTENT) for n, s in series.items()}
     uncovered = rows["series"].map(needs_fit) & has_none & rows["value"].notna()
     rows = rows.assign(
         value=rows["value"].mask(uncovered),

@@ -10,7 +10,7 @@ from versionspace.notes import Note, NoteLevel
 from versionspace.result_data import QUANTITY_WORDS
 from versionspace.simulation.plan import PlannedRow
 from versionspace.simulation.records import Outcome
-from versionspace.text import counted, joined
+from versionspace.text import counted, joined, plus_minus
 
 Record = Mapping[str, Any]  # a row of the table, or of the extrapolation
 
@@ -67,7 +67,7 @@ def _errors(kinds: Mapping[str, str], records: Sequence[Record]) -> str:
         kind = KINDS[kinds[row["student"]]]
         quantity, side = kind.search_gives or (kind.quantity, "")
         quantity = "test_error" if quantity == "error" and is_noisy else quantity
-        figure = _with_error(row[quantity], row[f"{quantity}_se"])
+        figure = plus_minus(row[quantity], row[f"{quantity}_se"])
         if row["method"] == "search" and side:
             figure = f"{_SIDES[side]} {figure}"
         doubt = " (unmixed, so perhaps biased)" if row["status"] == "unmixed" else ""
@@ -90,20 +90,12 @@ def _limit(limits: Sequence[Record]) -> str:
         )
     return (
         f"Extrapolated to infinite N, the {QUANTITY_WORDS[fit['quantity']]} of {fit['student']} at "
-        f"alpha = {fit['alpha']:g} is {_with_error(fit['value'], fit['value_se'])}{theory}."
+        f"alpha = {fit['alpha']:g} is {plus_minus(fit['value'], fit['value_se'])}{theory}."
     )
 
 
 def _place(row: Record) -> str:
     return f"alpha = {row['alpha']:g} and N = {row['dimension']:,}"
-
-
-def _with_error(value: float, error: float) -> str:
-    """A mean to the second digit of its standard error."""
-    if not error > 1e-12:
-        return f"{value:.3g}"
-    digits = max(0, 1 - math.floor(math.log10(error)))
-    return f"{value:.{digits}f} +/- {error:.{digits}f}"
 
 
 def trial_notes(outcomes: Sequence[Outcome]) -> list[Note]:
@@ -171,8 +163,11 @@ def _first_screen_notes(
         if gives
     ]:
         yield Note(f"A search finds real students, so it gives {joined(bounds)}.")
-    if any(record["empty_trials"] for _, record in solved):
-        yield Note("Means leave out the trials in which no student is consistent (empty_trials).")
+    if most := max((record["empty_trials"] for _, record in solved), default=0):
+        yield Note(
+            f"Means leave out the trials that have no such student (empty_trials): up to {most:,} "
+            f"of a row's {parameters['trials']:,}."
+        )
     if parameters["per"] == "input":
         yield Note(
             "Here dimension and alpha count the teacher's inputs, not the student's weights."

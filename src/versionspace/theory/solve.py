@@ -126,6 +126,17 @@ def profile(request: Request, alpha: float, overlaps: Sequence[float]) -> list[P
     return [_trusted(request, points[place]) for place in places]
 
 
+def log_weight(request: Request, point: Point) -> float:
+    """Per weight, the logarithm of the Gibbs weight of all the students at a profile's overlap.
+
+    The sphere's entropy takes those students as its unit, so their share of it is added.
+    """
+    own = -request.beta * point.free_energy if request.beta else point.entropy
+    if request.machine.name != "spherical":
+        return own
+    return own + math.log1p(-(point.overlap**2)) / 2 if abs(point.overlap) < 1 else -math.inf
+
+
 def landmarks(request: Request, *, boundaries_only: bool = False) -> Iterator[Landmark]:
     """For each subject, what its route finds. A promised one is never just left out."""
     boundaries = {

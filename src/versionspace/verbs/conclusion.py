@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from versionspace.bounds.series import own_vc_ratio
 from versionspace.display.text import limit_text
+from versionspace.model.students import Named
 from versionspace.text import joined, spelt
 from versionspace.theory import solve
 from versionspace.theory.records import Request
@@ -35,7 +36,8 @@ class Conclusion:
         self.found = {name: row for name, row in last.items() if row["status"] in SOLVED}
         thermal = {each.name for each in self.students if each.student.temperature}
         self.cold = {name: row for name, row in self.found.items() if name not in thermal}
-        self.can_fit = all(last[name]["status"] != "empty" for name in _CONSISTENT.keys() & last)
+        fitting = [s.name for s in self.students if s.student.kind.name in _CONSISTENT]
+        self.can_fit = all(last[name]["status"] != "empty" for name in fitting if name in last)
 
     def sentences(self) -> list[str]:
         """The sentences that `compare` opens with."""
@@ -71,7 +73,7 @@ class Conclusion:
             )
             return
         ratio = _times(bound, worst["value"]) if bound < 1 else ""
-        yield f"{guarantee}; the worst student's is {_extreme(worst, 'value')}{ratio}"
+        yield f"{guarantee}; the worst student's is {value_text(worst, 'value')}{ratio}"
         series = self.bounds["vc-bound"]
         if series.vc_ratio == own_vc_ratio(self.question.machine) < math.inf:
             yield (
@@ -85,10 +87,14 @@ class Conclusion:
         if not self.can_fit:
             best = found.get("bayes") or found.get("least-error")
             whose = "optimal prediction" if "bayes" in found else "student with the fewest mistakes"
-            rest = f"; the {whose} has the {error} {_extreme(best)}" if best else ""
-            yield f"no student fits all the examples{rest}"
+            rest = f"; the {whose} has the {error} {value_text(best, 'test_error')}" if best else ""
+            yield f"no {self._unfit_students()} fits all the examples{rest}"
             return
-        told = [f"{words} {_extreme(found[k])}" for k, words in _CONSISTENT.items() if k in found]
+        told = [
+            f"{words} {value_text(found[name], 'test_error')}"
+            for name, words in _CONSISTENT.items()
+            if name in found
+        ]
         bound, what = "gibbs-bound", f"the mean {error}"
         if "worst-consistent" in found:
             bound, what = "vc-bound-consistent", f"the {error}"
@@ -97,6 +103,13 @@ class Conclusion:
                 f"for students with no training error, {what} is bounded by "
                 f"{_upper(found[bound]['value'])}; {joined(told)}"
             )
+
+    def _unfit_students(self) -> str:
+        """Those of the version space. A rule that has an intercept besides may still fit."""
+        has_intercept = self.question.problem.fits_intercept
+        rules = [Named("max-margin"), *(each.student for each in self.students)]
+        is_narrower = any(map(has_intercept, rules)) and not has_intercept(Named("gibbs"))
+        return "plane through the origin" if is_narrower else "student"
 
     def _students_statement(self, students: Sequence[StudentSeries]) -> Iterator[str]:
         """Each student's error, and the worst gap if no bound stands beside it."""
@@ -109,7 +122,7 @@ class Conclusion:
         clauses = [f"the {self.error} is {joined(told, 4)}"] if told else []
         worst = next((self.found[each.name] for each in solved if each.quantity == "gap"), None)
         if worst and "vc-bound" not in self.found:
-            clauses.append(f"the worst student's gap is {_extreme(worst, 'value')}")
+            clauses.append(f"the worst student's gap is {value_text(worst, 'value')}")
         if clauses:
             yield "; ".join(clauses)
 
@@ -126,7 +139,7 @@ class Conclusion:
     def _kept_statement(self) -> Iterator[str]:
         """The guarantee under a selection, where a student fits all the examples."""
         told = [
-            f"{_extreme(self.found[each.name], 'value')} for {each.label}"
+            f"{value_text(self.found[each.name], 'value')} for {each.label}"
             for each in self.students
             if each.is_on_kept and each.name in self.found
         ]
@@ -140,7 +153,7 @@ class Conclusion:
     def _simulated_sentence(self, students: Sequence[StudentSeries]) -> Iterator[str]:
         """The errors of the students that have no theory, at the largest size and alpha."""
         names = {each.name for each in students if each.quantity == "error"}
-        simulated = (row for row in self.rows if row.get("dimension") and row["status"] == "ok")
+        simulated = (row for row in self.rows if row.get("dimension") and row["status"] in SOLVED)
         if ran := [row for row in simulated if row["series"] in names]:
             size, alpha = max((row["dimension"], row["alpha"]) for row in ran)
             last = [row for row in ran if (row["dimension"], row["alpha"]) == (size, alpha)]
@@ -172,18 +185,10 @@ class Conclusion:
 
 
 def _simulated_error(row: Record) -> str:
-    """A search finds real students, so the worst one errs at least as much."""
-    is_searched = (row["series"], row["method"]) == ("worst-consistent", "search")
-    return f"{'at least ' if is_searched else ''}{row['test_error']:.3g}"
-
-
-def _extreme(row: Record, column: str = "test_error") -> str:
-    """A row's value. An unstable ansatz overstates an extreme, and so gives "at most"."""
-    is_rough = row["stable"] is False and not row["uncertainty"] < 1e-3 * row[column]
-    is_worst = row["series"] in ("worst-gap", "worst-consistent")
-    if is_rough and is_worst:
-        return f"at most {_rounded_up(row[column])}"
-    return value_text(row, column)
+    """A search finds real students, so it bounds the error of an extreme one from one side."""
+    sides = {"worst-consistent": "at least ", "best-consistent": "at most "}
+    side = sides.get(row["series"], "") if row["method"] == "search" else ""
+    return side + value_text(row, "test_error")
 
 
 def _rounded_up(bound: float) -> str:

@@ -167,7 +167,7 @@ class CurveRequest(StudentRequest):
         if self.examples is not None:
             for row, examples in zip(rows, itertools.cycle(self.value_of("examples"))):
                 row["examples"] = examples
-            summary = [*scaling_law.sentences(rows)] or summary
+            summary = [*scaling_law.sentences(rows, _error_words(self.problem))] or summary
             notes += scaling_law.notes(self.problem, self.value_of("examples"))
         return Answer(self.parameters, Rows(columns, rows), details, notes, summary)
 
@@ -184,21 +184,28 @@ def _summary(
         label: max(each, key=lambda row: row["alpha"]) for label, each in solved.items() if each
     }
     alpha = max((row["alpha"] for row in last.values()), default=math.nan)
-    error = "error" if problem.channel.flip_rate == 0 else "error against the clean label"
     clauses: dict[str, list[str]] = {}
     for label, row in last.items():
         if row["alpha"] == alpha:
             quantity = students[label].kind.quantity
-            clauses.setdefault(quantity, []).append(f"{value_text(row, quantity)} for {label}")
-    words = QUANTITY_WORDS | {"error": error}
+            clauses.setdefault(quantity, []).append(f"{value_text(row, quantity)} for {_name(row)}")
+    words = QUANTITY_WORDS | {"error": _error_words(problem)}
     told = [f"the {words[key]} is {joined(each, most=4)}" for key, each in clauses.items()]
     sentences = [f"At alpha = {spelt(alpha)}, {'; '.join(told)}."] if told else []
     empty = [row for row in rows if row["status"] == "empty"]
     if empty:
         first = min(row["alpha"] for row in empty)
-        names = joined([*dict.fromkeys(row["student"] for row in empty if row["alpha"] == first)])
+        names = joined([*dict.fromkeys(_name(row) for row in empty if row["alpha"] == first)])
         sentences.append(f"At alpha = {spelt(first)} there is no {names}; a note says why.")
     return sentences or [NO_VALUE]
+
+
+def _name(row: Record) -> str:
+    return ("metastable " if row["branch"] == "metastable" else "") + str(row["student"])
+
+
+def _error_words(problem: Problem) -> str:
+    return "error" if problem.channel.flip_rate == 0 else "error against the clean label"
 
 
 def _jump_row(label: str, jump: Jump) -> dict[str, Any]:

@@ -155,6 +155,8 @@ def _summary(asked: Request, rows: Sequence[replica.Record]) -> list[str]:
     sentences = (_SPARSE_SENTENCES if is_sparse else {}) | _SENTENCES
     if asked.margin:
         sentences["capacity"] = f"With a margin of {asked.margin:g}, {_STORED}"
+    if asked.machine.units > 1:
+        sentences["capacity"] = "At most {:.4g} random labels per weight can be stored."
     if "separability-with-intercept" in values:  # the rules fit one, and so may go on fitting
         through_origin = "Above alpha = {:.4g}, no plane through the origin fits all the examples."
         sentences["separability"] = through_origin

@@ -32,7 +32,8 @@ def line_up(
     def bound(name: str) -> BoundSeries:
         kind = BOUNDS[name].for_machine(machine, vc_ratio)
         covered = [each for each in students if each.student.kind.name == kind.covers]
-        refusal = kind.refusal(question.problem, covered[0].student if covered else None)
+        refusals = (kind.refusal(question.problem, each.student) for each in covered)
+        refusal = next(filter(None, refusals), None) if covered else kind.refusal(question.problem)
         if kind.as_sparse_as == "teacher" and students and not refusal:
             refusal = (
                 f"{name} holds only for planes as sparse as the teacher, so ask for it with no "

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from versionspace.answer import Answer
 from versionspace.checks import unused
 from versionspace.errors import InputError
+from versionspace.model.machines import Machine
 from versionspace.model.routes import routes_for
 from versionspace.model.values import Number
 from versionspace.number_lists import Numbers, check_row_count, real_list
@@ -123,12 +124,13 @@ class ProfileRequest(ProblemRequest):
     def _answer_alone(self) -> Answer:
         route = solve.profile_route(self.questions[0])
         methods = replica.method_rows({"the profile": route})
-        points, notes = [], replica.rigour_notes(methods)
+        points, weights, notes = [], [], replica.rigour_notes(methods)
         for alpha in self.alphas:
             for asked in self.questions:
                 solved = solve.profile(asked, alpha, self.overlaps)
                 keys = [{"alpha": alpha, "overlap": r, "beta": asked.beta} for r in self.overlaps]
                 points += list(zip(keys, solved, strict=True))
+                weights += [solve.log_weight(asked, point) for point in solved]
                 notes += replica.point_notes(asked, route, solved)
         details = {
             "order_parameter_function": replica.order_parameter_function(points, _KEYS),
@@ -136,10 +138,12 @@ class ProfileRequest(ProblemRequest):
         }
         columns = self.columns
         rows = [replica.point_row(point, columns) | key for key, point in points]
-        return Answer(self.parameters, Rows(columns, rows), details, notes, _summary(rows))
+        weighed = [row | {"log_weight": each} for row, each in zip(rows, weights, strict=True)]
+        summary = _summary(weighed, self.problem.machine)
+        return Answer(self.parameters, Rows(columns, rows), details, notes, summary)
 
 
-def _summary(rows: Sequence[Record]) -> list[str]:
+def _summary(rows: Sequence[Record], machine: Machine) -> list[str]:
     """Where the students at the largest alpha and beta fit, dominate, and have the largest gap."""
     solved = [row for row in rows if row["status"] in SOLVED]
     if not solved:
@@ -148,29 +152,38 @@ def _summary(rows: Sequence[Record]) -> list[str]:
     rows = [row for row in solved if (row["alpha"], row["beta"] or 0) == (alpha, beta)]
     is_thermal = rows[0]["beta"] is not None
     place = f"At alpha = {spelt(alpha)}" + (f" and beta = {spelt(beta)}" if is_thermal else "")
+    # A tree's rows assume that the students fit: only at a maximum of the entropy do any.
+    is_tree = machine.name in ("parity", "committee")
     if len(rows) == 1:
-        row = rows[0]
-        least = "" if is_thermal else "least "
+        column = "entropy" if is_tree else "train_error"
+        words = "entropy" if is_tree else f"{'' if is_thermal else 'least '}training error"
         return [
-            f"{place}, the students at overlap {row['overlap']:.3g} have the error "
-            f"{row['error']:.3g} and the {least}training error "
-            f"{value_text(row, 'train_error')}."
+            f"{place}, the students at overlap {rows[0]['overlap']:.3g} have the error "
+            f"{rows[0]['error']:.3g} and the {words} {value_text(rows[0], column)}."
         ]
-    return [f"{place}, among the overlaps computed, {'; '.join(_clauses(rows, is_thermal))}."]
+    clauses = _typical_clause(rows, machine) if is_tree else _clauses(rows, machine, is_thermal)
+    told = "; ".join(clauses) or "no student fits the examples"
+    return [f"{place}, among the overlaps computed, {told}."]
 
 
-def _clauses(rows: Sequence[Record], is_thermal: bool) -> Iterator[str]:
+def _typical_clause(rows: Sequence[Record], machine: Machine) -> Iterator[str]:
+    """Where most students lie. If that is the grid's last overlap, the peak may be past it."""
+    if weighed := [row for row in rows if math.isfinite(row["log_weight"])]:
+        row = max(weighed, key=lambda row: row["log_weight"])
+        is_last = max(each["overlap"] for each in weighed) == row["overlap"]
+        is_open = is_last and row["overlap"] < machine.largest_overlap
+        rest = " or above" if is_open else f", with the error {row['error']:.3g}"
+        yield f"most students lie at {row['overlap']:.3g}{rest}"
+
+
+def _clauses(rows: Sequence[Record], machine: Machine, is_thermal: bool) -> Iterator[str]:
     fitting = [row["overlap"] for row in rows if row["train_error"] == 0]
-    if not is_thermal and not fitting:
-        yield "no student fits the examples"
-    elif not is_thermal and len(fitting) < len(rows):
+    if is_thermal or len(fitting) == len(rows):
+        yield from _typical_clause(rows, machine)
+    elif fitting:
         yield f"students fit the examples down to the overlap {min(fitting):.3g}"
-    column, sign = ("free_energy", -1) if is_thermal and rows[0]["beta"] else ("entropy", 1)
-    weighed = [row for row in rows if math.isfinite(row[column])]
-    if weighed and (is_thermal or len(fitting) == len(rows)):
-        typical = max(weighed, key=lambda row: sign * row[column])
-        error = value_text(typical, "error")
-        yield f"most students lie at {typical['overlap']:.3g}, with the error {error}"
+    else:
+        yield "no student fits the examples"
     worst = max(rows, key=lambda row: row["gap"])
     yield (
         f"the gap between test and training error is largest at {worst['overlap']:.3g}, where it "

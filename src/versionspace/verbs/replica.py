@@ -5,13 +5,14 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 from versionspace.checks import real, unused
+from versionspace.display.text import limit_text
 from versionspace.model.problem import Problem
 from versionspace.model.values import Number
 from versionspace.notes import Note
 from versionspace.number_lists import Numbers
 from versionspace.options import NumberList, Option
 from versionspace.result_data import Columns, Rows
-from versionspace.text import joined
+from versionspace.text import joined, plus_minus
 from versionspace.theory.records import (
     ALPHA_RANGE,
     MOST_RSB_STEPS,
@@ -24,7 +25,7 @@ from versionspace.theory.routes import further_columns
 
 Record = Mapping[str, Any]
 
-SOLVED = ("ok", "approximate")
+SOLVED = ("ok", "approximate", "unmixed")  # the statuses of a row with a number
 NO_VALUE = "Nothing asked for has a value here; the statuses and notes say why."
 
 ALPHAS = NumberList(Number("alpha", 0, 1e10, usual=(0.1, 100), is_logarithmic=True))
@@ -46,6 +47,10 @@ _RIGOUR = {
     "exact": "Exact, with no replicas",
     "approximation": "An approximation that is known to be off",
 }
+_UNSTABLE = Note(
+    "The ansatz that `rsb` asks for is unstable in some rows, so it overstates how well a student "
+    "can fit the examples. Without `rsb` you get the best there is."
+)
 
 
 def checked_alphas(problem: Problem, alphas: Iterable[float]) -> list[float]:
@@ -79,9 +84,18 @@ def point_row(point: Point, columns: Container[str]) -> dict[str, Any]:
 
 
 def value_text(row: Record, column: str) -> str:
-    """A row's value to three digits, marked if it is only approximate."""
-    text = f"{row[column]:.3g}"
-    return f"about {text}" if row["status"] == "approximate" else text
+    """A row's value for a sentence, with its standard error or whatever doubt the table marks.
+
+    An unstable ansatz overstates an extreme, and so gives "at most" for the worst students.
+    """
+    value, name = row[column], row.get("series") or row.get("student")
+    is_rough = row.get("stable") is False and not row["uncertainty"] < 1e-3 * value
+    if is_rough and name in ("worst", "worst-gap", "worst-consistent"):
+        return f"at most {limit_text(value, 'upper', 3)}"
+    text = plus_minus(value, row.get(f"{column}_se") or 0.0)
+    if row["status"] == "unmixed":
+        return f"{text} (unmixed, so perhaps biased)"
+    return f"about {text}" if is_rough or row["status"] == "approximate" else text
 
 
 def order_parameter_function(
@@ -126,13 +140,6 @@ def point_notes(
         yield from map(Note, (point.note or "").splitlines())
         yield from point.notes
         if point.stable is False and point.status == "ok" and takes_rsb:
-            yield _instability(request)
-
-
-def _instability(request: Request) -> Note:
-    is_worst_gap = request.rsb == 0 and request.student.kind.quantity == "gap"
-    harm = " At large alpha the RS gap even breaks the VC bound." if is_worst_gap else ""
-    return Note(
-        "The ansatz that `rsb` asks for is unstable in some rows, so it overstates how well a "
-        f"student can fit the examples.{harm} Without `rsb` you get the best there is."
-    )
+            yield _UNSTABLE
+            if request.rsb == 0 and request.student.kind.quantity == "gap":
+                yield Note("At large alpha the RS gap even breaks the VC bound.")

@@ -203,7 +203,9 @@ class SampleSizeRequest(ClassRequest):
             f"makes {mistakes if best['mistakes'] else 'no mistake'} on them "
             f"({best['name']} bound)."
         )
-        if self.true_error is not None:
+        if self.true_error is None:
+            yield f"It holds for {best['conditions']}."
+        else:
             yield (
                 f"A rule whose true error is {percent(self.true_error)} does so with a chance of "
                 f"{percent(best['power'], 'lower')}. Every size from {best['examples_stable']:,} "

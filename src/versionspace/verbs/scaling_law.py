@@ -39,7 +39,7 @@ def alphas_of(problem: Problem, examples: Sequence[float]) -> list[float]:
     return [real("examples", each, low, high) * unit for each in examples]
 
 
-def sentences(rows: Sequence[Record]) -> Iterator[str]:
+def sentences(rows: Sequence[Record], error: str) -> Iterator[str]:
     """The exponent of each student that has an error at both ends of the range."""
     ends = min(row["examples"] for row in rows), max(row["examples"] for row in rows)
     solved = {(row["student"], row["examples"]): row for row in rows if row["status"] in SOLVED}
@@ -51,11 +51,12 @@ def sentences(rows: Sequence[Record]) -> Iterator[str]:
                 exponent = exponent_between((ends[0], first["error"]), (ends[1], last["error"]))
             told.append(f"p^{-exponent:.2f} for {name}")
             local = [row["scaling_exponent"] for key, row in solved.items() if key[0] == name]
+            local.append(exponent)  # the mean, which a peak between two rows can take elsewhere
             if max(local) - min(local) > _STEADY * abs(exponent):
                 drifting.append(f"from {min(local):.2f} to {max(local):.2f} for {name}")
     span = f"From p = {ends[0]:,.0f} to" if ends[0] < ends[1] else "At p ="
     if told:
-        yield f"{span} {ends[1]:,.0f} examples, the error goes as {joined(told, 4)}."
+        yield f"{span} {ends[1]:,.0f} examples, the {error} goes as {joined(told, 4)}."
     if drifting:
         yield f"That is a mean, and no power law: the local exponent ranges {joined(drifting, 4)}."
 
@@ -68,8 +69,7 @@ def notes(problem: Problem, examples: Sequence[float]) -> Iterator[Note]:
     if max(examples) > _FEW * _levels(problem):
         yield Note(
             f"Past {_FEW * _levels(problem):,.0f} examples the spectrum runs out, and the exponent "
-            "is no longer that of an endless power law.",
-            topic="end of the spectrum",
+            "is no longer that of an endless power law."
         )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from versionspace.bounds.series import BoundKind
+from versionspace.bounds.series import CONSISTENT, BoundKind
 from versionspace.model.routes import routes_for
 from versionspace.model.student_lists import meaning_of
 from versionspace.model.students import Student
@@ -17,7 +17,6 @@ from versionspace.verbs import replica
 
 Record = dict[str, Any]
 
-_CONSISTENT = ("worst-consistent", "best-consistent", "gibbs", "max-margin", "perceptron")
 # The columns that a student's row takes as they are, from the theory or from `simulate`.
 _COPIED = ("alpha", "dimension", "uncertainty", "penalty", "method", "stable", "status")
 _TESTED = ("test_error", "test_error_se")
@@ -143,7 +142,7 @@ class StudentSeries:
     @property
     def fits_all(self) -> bool:
         """Whether it is a plane with no training error, wherever there is one."""
-        return self.student.kind.name in _CONSISTENT and not self.student.temperature
+        return self.student.kind.name in CONSISTENT and not self.student.temperature
 
     @property
     def quantity(self) -> str:
@@ -181,7 +180,8 @@ class StudentSeries:
         for jump in curve.jumps:
             before, after = self._point_row(jump.before), self._point_row(jump.after)
             jumps.append(_jump_row(self.name, jump.alpha, before["value"], after["value"]))
-        methods = [] if self.is_on_kept else replica.method_rows({self.name: route})
+        is_cited = not self.is_on_kept and any(row["status"] != "unsupported" for row in rows)
+        methods = replica.method_rows({self.name: route}) if is_cited else []
         notes = [*replica.point_notes(self.question, route, curve.points)]
         return SeriesRows(rows, jumps, methods, notes)
 
