@@ -5,6 +5,8 @@ import re
 import pytest
 
 import versionspace as vs
+from versionspace.display.exports import wide_table
+from versionspace.display.machine_plots import figure
 
 POWER_LAW = "gaussian:covariance=power-law"
 
@@ -72,8 +74,8 @@ def test_a_swept_scaling_law_is_told_and_drawn_at_equal_examples():
     asked = {"patterns": POWER_LAW, "examples": 100, "over": {"levels": [200, 400]}}
     result = vs.sweep(vs.curve, student="ridge", **asked)
     assert opening(result).startswith("At p = 100, the error of ridge runs from")
-    (line,) = result.plot().axes[0].lines
-    assert list(line.get_xdata()) == [200, 400]
+    (panel,) = figure(result, None, None).panels
+    assert (panel.title, [list(each.x) for each in panel.layers]) == ("examples 100", [[200, 400]])
 
 
 def test_a_sweep_counts_a_landmark_that_is_never_reached():
@@ -95,3 +97,17 @@ def test_a_simulated_sentence_has_its_standard_error_and_its_few_trials():
     result = vs.compare(student="max-margin", only=True, label_noise=0.15, **asked)
     empty = result.details["simulation"]["empty_trials"][0]
     assert f"up to {empty} of a row's 8" in screen(result)
+
+
+def test_a_map_of_a_rule_with_an_intercept_has_the_line_at_which_that_rule_ends():
+    asked = {"channel": "logit:strength=2", "over": {"offset": [2], "alpha": [1, 9]}}
+    lines = vs.sweep(vs.curve, student="max-margin", **asked).details
+    alpha = lines["boundaries"].set_index("name")["alpha"]["separability-with-intercept"]
+    assert alpha == pytest.approx(lines["jumps"]["alpha"][0])
+
+
+def test_a_wide_comparison_has_the_test_error_that_the_bounds_are_about():
+    asked = {"student": "hebb", "series": "vc-bound", "only": True, "alpha": 2}
+    noisy = vs.compare(label_noise=0.1, **asked)
+    assert wide_table(noisy)["hebb_test_error"][0] == noisy.table["test_error"].max()
+    assert list(wide_table(vs.compare(**asked))) == ["alpha", "vc-bound", "hebb"]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from versionspace.display import names
 from versionspace.display.bibliography import bibtex
-from versionspace.display.text import key_texts
+from versionspace.display.text import differ, key_texts
 from versionspace.result_data import ALONG, KEY_COLUMNS, ResultData, column_types, plain
 from versionspace.text import printable
 
@@ -58,7 +58,10 @@ def wide_table(result: ResultData) -> pd.DataFrame:
     table = table.set_index(places.to_numpy())
     columns = {key: table[key][~table.index.duplicated()] for key in keys}
     for heading, rows in table.groupby("heading", sort=False):
-        for name in (each for number in _WIDE[verb] for each in (number, f"{number}_se")):
+        # A comparison's bounds are on the test error, so a student has that too where it differs.
+        is_noisy = verb == "compare" and _has_own_test_error(result, rows)
+        numbers = (*_WIDE[verb], "test_error") if is_noisy else _WIDE[verb]
+        for name in (each for number in numbers for each in (number, f"{number}_se")):
             if name in rows and rows[name].notna().any():
                 columns[f"{heading}{_SUFFIXES.get(name, f'_{name}')}"] = rows[name]
         if (rows["status"] != "ok").any():  # an unmixed or approximate row has numbers too
@@ -67,6 +70,11 @@ def wide_table(result: ResultData) -> pd.DataFrame:
             columns[f"{heading}_stable"] = rows["stable"]
     wide = pd.DataFrame(columns).sort_index()
     return wide.sort_values(keys) if keys else wide
+
+
+def _has_own_test_error(result: ResultData, rows: pd.DataFrame) -> bool:
+    series = result.details["series"].set_index("series")["quantity"]
+    return series[rows["series"].iloc[0]] == "error" and differ(rows["value"], rows["test_error"])
 
 
 def to_csv(table: pd.DataFrame) -> str:

@@ -223,9 +223,11 @@ def _value_words(result: ResultData, rows: pd.DataFrame) -> str:
     return names.axis_words(result, "alpha") if rows["is_alpha"].all() else "value"
 
 
-def _fixed_alpha(on_axes: Sequence[str], rows: pd.DataFrame) -> str:
-    is_fixed = "alpha" in rows and "alpha" not in on_axes and rows["alpha"].nunique() == 1
-    return names.setting_words("alpha", rows["alpha"].iloc[0]) if is_fixed else ""
+def _fixed_alpha(result: ResultData, on_axes: Sequence[str], rows: pd.DataFrame) -> str:
+    """The one alpha of all these rows, or the number of examples if that was asked for."""
+    column = "examples" if "examples" in result.parameters else "alpha"
+    is_fixed = column in rows and "alpha" not in on_axes and rows[column].nunique() == 1
+    return names.setting_words(column, rows[column].iloc[0]) if is_fixed else ""
 
 
 def _panels(curves: CurveLayout, rows: pd.DataFrame) -> Iterator[Panel]:
@@ -233,7 +235,7 @@ def _panels(curves: CurveLayout, rows: pd.DataFrame) -> Iterator[Panel]:
     result = curves.result
     filled = {*rows["quantity"][rows["value"].abs() < math.inf]}
     x = _axis(result, rows, curves.x)
-    fixed = _fixed_alpha([curves.along], rows)
+    fixed = _fixed_alpha(result, [curves.along], rows)
     if fixed and result.kind != "sweep":  # there it may be laid over another alpha
         curves, fixed = replace(curves, family=[*curves.family, "alpha"]), ""
     if result.kind == "sweep" and curves.family and len(curves.series) == 1:
@@ -323,7 +325,7 @@ def _maps(
             own = own[own["dimension"] == own["dimension"].max()]
             words.append(names.setting_words("dimension", own["dimension"].iloc[0]))
         label = _value_words(result, own)
-        title = ", ".join(filter(None, [*words, _fixed_alpha(keys, own)]))
+        title = ", ".join(filter(None, [*words, _fixed_alpha(result, keys, own)]))
         layers = map_layers(result, own, axes[0], axes[1], label)
         yield Panel(axes[0], axes[1], tuple(layers), title)
 

@@ -90,6 +90,9 @@ def condition_words(result: ResultData) -> list[str]:
 def axis_words(result: ResultData, column: str) -> str:
     if column == "alpha" and result.parameters.get("per") == "input":
         return f"examples per input, {ALPHA}"
+    is_shell = verb_of(result) == "profile" and result.parameters["machine"] == "spherical"
+    if column == "entropy" and is_shell:
+        return "entropy per weight, relative to all students at R"
     if column in _AXES:
         return _AXES[column]
     meanings = {

@@ -12,6 +12,7 @@ from versionspace.errors import InputError
 from versionspace.model.machines import Machine
 from versionspace.model.routes import routes_for
 from versionspace.model.values import Number
+from versionspace.notes import Note
 from versionspace.number_lists import Numbers, check_row_count, real_list
 from versionspace.options import NumberList, Option
 from versionspace.result_data import KEY_COLUMNS, METHOD_COLUMNS, Columns, Rows
@@ -27,6 +28,10 @@ from versionspace.verbs.request import function_of
 _KEYS = KEY_COLUMNS["profile"]
 _VALUES = ("error", "test_error", "train_error", "gap", "entropy", "free_energy", "uncertainty")
 _COLUMNS: Columns = {**_KEYS, **dict.fromkeys(_VALUES, float)}
+_UNIT = (
+    "The entropy takes all students at its overlap R as the unit. To compare two overlaps, add "
+    "ln(1 - R^2)/2."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,6 +130,8 @@ class ProfileRequest(ProblemRequest):
         route = solve.profile_route(self.questions[0])
         methods = replica.method_rows({"the profile": route})
         points, weights, notes = [], [], replica.rigour_notes(methods)
+        if self.problem.machine.name == "spherical":
+            notes.append(Note(_UNIT, "detail" if self.beta is None else "note"))
         for alpha in self.alphas:
             for asked in self.questions:
                 solved = solve.profile(asked, alpha, self.overlaps)

@@ -165,6 +165,9 @@ class SweepRequest:
     def _boundaries(self) -> Iterator[dict[str, Any]]:
         """The alphas of each setting's transitions, for the lines on a map."""
         found: dict[tuple[str, float], list[Landmark]] = {}
+        asking = [each for each in self.requests if isinstance(each, StudentRequest)]
+        has_intercept = any(any(map(each.problem.fits_intercept, each.students)) for each in asking)
+        own = ("separability-with-intercept",) if has_intercept else ()
         for setting, each in zip(self.settings, self.requests, strict=True):
             students = each.students if isinstance(each, StudentRequest) else []
             temperatures = {s.temperature for s in students if "temperature" in s.keys}
@@ -176,7 +179,7 @@ class SweepRequest:
                 asked = Request(each.problem, Named("gibbs", key[1]))
                 found[key] = [*solve.landmarks(asked, boundaries_only=True)]
             for landmark in found[key]:
-                if landmark.status in replica.SOLVED and landmark.name in names:
+                if landmark.status in replica.SOLVED and landmark.name in (*names, *own):
                     yield setting | {"name": landmark.name, "alpha": landmark.value}
 
 

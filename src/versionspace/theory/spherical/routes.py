@@ -274,6 +274,7 @@ _LANDMARKS = (
         typical_landmarks.separability_with_intercept,
         supports=Support("any", _TEACHERS, "any"),
         references=("candes2020",),
+        is_boundary=True,
     ),
     _landmarks("error floor", typical_landmarks.error_floor, rigour="exact"),
     _landmarks("collapse of the hinge", typical_landmarks.collapse, references=("mignacco2020",)),
