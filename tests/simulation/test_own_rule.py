@@ -295,3 +295,23 @@ def test_a_long_run_takes_more_cores_in_a_script_with_no_main_guard(tmp_path):
         printed, processes = process.communicate(timeout=120)
     assert (process.returncode, printed) == (0, "started\n")
     assert len(set(processes.split())) > 1
+
+
+def test_a_sweep_of_the_problem_leaves_a_rules_number_of_that_name_alone():
+    def rule(patterns, labels, sigma=1.0):
+        return np.sign(sigma - 0.9) * labels @ patterns
+
+    options = {"channel": "probit", "alpha": 5, "dimension": 10, "trials": 2}
+    result = vs.sweep(vs.simulate, student=[rule, "hebb"], over={"sigma": [0.5]}, **options)
+    assert result.table["error"][0] == pytest.approx(result.table["error"][1])
+
+
+def test_a_rules_number_passes_for_neither_the_machines_nor_the_extrapolations():
+    def rule(patterns, labels, hidden=3, power=1):
+        return labels @ patterns**power + hidden
+
+    options = {"student": rule, "alpha": 2, "trials": 2}
+    result = vs.sweep(vs.simulate, over={"rule_hidden": [3]}, dimension=4, **options)
+    assert "spherical perceptron" in repr(result)
+    with pytest.raises(vs.InputError, match="column power of its own"):
+        vs.sweep(vs.simulate, over={"power": [3]}, dimension=[4, 8, 16], **options)

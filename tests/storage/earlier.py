@@ -105,3 +105,21 @@ SWEEP = partial(
     dimension=10,
     trials=2,
 )
+
+
+def two_inputs(patterns, labels):
+    return np.append(labels @ patterns[:, :2], np.zeros(patterns.shape[1] - 2))
+
+
+def swept(over, **options):
+    options = {"alpha": 2, "dimension": 10, "trials": 2, **options}
+    return partial(vs.sweep, vs.simulate, SPHERICAL, "hebb", over=over, **options)
+
+
+# The first setting of these sweeps was recorded without the swept number.
+FOURTH = {
+    "binary": short(SPHERICAL, vs.Rule(two_inputs, revision=1), 30, patterns="binary"),
+    "equal": short(SPHERICAL, ["hebb", "bayes", clipped], patterns="clusters:3"),
+    "from-zero": swept({"sigma": [0, 0.5]}, channel="probit"),
+}
+OWN_CHANNEL_SWEEP = swept({"visible": [1, 0.5]}, channel=soft_step)

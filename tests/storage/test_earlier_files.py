@@ -20,6 +20,8 @@ from tests.storage.earlier import (
     EDITED,
     FIRST,
     FIXTURES,
+    FOURTH,
+    OWN_CHANNEL_SWEEP,
     SECOND,
     SPHERICAL,
     SWEEP,
@@ -35,10 +37,13 @@ STORES = {
     "store-0.2.0.sqlite": SECOND,
     "store-0.2.0-sweep.sqlite": {"sweep": SWEEP},
     "store-0.2.0-own-functions.sqlite": THIRD,
+    "store-0.2.0-defaults.sqlite": FOURTH,
+    "store-0.2.0-own-channel.sqlite": {"sweep": OWN_CHANNEL_SWEEP},
 }
 # The stored trials of these answer another question: a correction has changed the intercept, the
-# inputs' covariance or the Bayes predictor.
+# inputs' covariance, the Bayes predictor or how a rule's error is measured.
 CORRECTED = {
+    ("binary", "two_inputs"),
     ("threshold", "logistic"),
     ("clusters", "ridge"),
     ("best-on-clusters", "logistic"),
@@ -145,6 +150,14 @@ def test_a_sweeps_store_is_shown_as_the_sweep_was(tmp_path):
     saved = vs.load(FIXTURES / "results-0.2.0" / "sweep-simulate.json")
     assert (shown.kind, shown.parameters["over"]) == ("sweep", saved.parameters["over"])
     assert shown.table[saved.table.columns].equals(saved.table)
+
+
+@pytest.mark.parametrize(
+    ("name", "over"), [("defaults", {"sigma": [0, 0.5]}), ("own-channel", {"visible": [1, 0.5]})]
+)
+def test_a_sweep_that_began_at_a_default_is_shown_with_its_number(name, over, tmp_path):
+    shown = vs.load(shutil.copy(FIXTURES / f"store-0.2.0-{name}.sqlite", tmp_path))
+    assert shown.parameters["over"] == over
 
 
 def test_the_test_error_that_was_left_out_follows_from_the_flips(tmp_path):

@@ -332,3 +332,47 @@ def test_a_file_system_without_locks_is_named(store, monkeypatch):
     monkeypatch.setattr(store_file, "_connect", refuse)
     with pytest.raises(vs.InputError, match="local disk"):
         simulate(store=store)
+
+
+def test_a_change_seen_in_one_setting_renews_those_of_other_runs(store, ran):
+    def rule(patterns, labels):
+        return labels[:most] @ patterns[:most]
+
+    most = 100
+    for alpha in (1, 2):
+        simulate(rule, alpha=alpha, store=store)
+    most = 15  # which the ten examples of alpha 1 do not show
+    simulate(rule, alpha=[1, 2], store=store)
+    assert stored_trials(store) == 16
+
+
+def test_trials_made_since_a_change_are_kept_when_an_older_setting_returns(store):
+    def rule(patterns, labels):
+        return sign * labels @ patterns
+
+    sign = 1
+    simulate(rule, alpha=[1, 2], store=store)
+    sign = -1
+    for alpha in (1, [1, 2], [1, 2]):
+        simulate(rule, alpha=alpha, store=store)
+    assert stored_trials(store) == 16
+
+
+def test_earlier_students_are_shown_with_their_own_settings(store):
+    simulate("logistic,online-hebb", penalty=100, decay=5, store=store)
+    simulate("ridge", penalty=0.01, store=store)
+    together = simulate("ridge:0.01,logistic:100,online-hebb:decay=5")
+    assert vs.load(store).parameters == together.parameters
+
+
+def test_a_store_is_shown_with_the_warning_of_its_run(store):
+    with pytest.warns(vs.VersionspaceWarning, match="fewer than 10 weights"):
+        result = simulate("hebb", teacher="sparse:0.5", machine="spherical", store=store)
+    assert vs.load(store).notes == result.notes
+
+
+def test_trials_of_a_corrected_algorithm_are_shown_with_a_warning(store, monkeypatch):
+    simulate(store=store)
+    reroute(monkeypatch, "ridge", revision=2)
+    simulate("hebb", store=store)
+    assert "The simulation of ridge has been corrected" in vs.load(store).notes[0]

@@ -17,6 +17,7 @@ _EMPTY = inspect.Parameter.empty
 _TAKEN = {
     *("alpha", "dimension", "examples", "trials", "trial", "seed", "effort", "student"),
     *("error", "gap", "overlap", "margin", "entropy", "norm", "method", "status", "weight"),
+    *("hidden", "selection"),
 }
 
 

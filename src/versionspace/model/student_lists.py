@@ -73,10 +73,16 @@ def student_labels(students: Sequence[Student]) -> list[str]:
 
 
 def students_record(students: Sequence[Student]) -> dict[str, Any]:
+    """The `settings_record` of these students."""
+    settings = (each.settings() for each in students)
+    return settings_record(dict(zip(student_labels(students), settings, strict=True)))
+
+
+def settings_record(settings: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
     """The labels, and each setting that some student has: a list only where its values differ."""
-    record: dict[str, Any] = {"student": student_labels(students)}
-    for key in dict.fromkeys(("penalty", *(key for each in students for key in each.keys))):
-        values = [each.settings()[key] for each in students if key in each.keys]
+    record: dict[str, Any] = {"student": [*settings]}
+    for key in dict.fromkeys(("penalty", *(key for each in settings.values() for key in each))):
+        values = [each[key] for each in settings.values() if key in each]
         record[key] = values if len(set(values)) > 1 else next(iter(values), None)
     return record
 

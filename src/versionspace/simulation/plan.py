@@ -194,12 +194,17 @@ def _student_key(experiment: Experiment, place: int) -> StudentKey:
     own_revision = student.revision if isinstance(student, Rule) else None
     return StudentKey(
         student.kind.name,
-        f"{instances.REVISION}.{route.revision if route else 1}",
+        revision_of(route),
         settings,
         experiment.effort if route and route.takes_effort else None,
         name,
         None if own_revision is None else str(own_revision),
     )
+
+
+def revision_of(route: TrialRoute | None) -> str:
+    """That of the law of a route's trials: of how they are drawn, and how a student is found."""
+    return f"{instances.REVISION}.{route.revision if route else 1}"
 
 
 def numbers_of(problem: Problem) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
+from versionspace.errors import InputError
 from versionspace.model.channels import RandomLabels
 from versionspace.model.machines import SphericalPerceptron
 from versionspace.model.problem import Problem
@@ -91,6 +92,16 @@ class TrialTables(NamedTuple):
     details: dict[str, Part]
     notes: list[Note]
     summary: list[str]
+
+
+def check_swept_names(names: Iterable[str], dimensions: Sequence[int]) -> None:
+    """Refuse a rule's number whose column would replace one of the extrapolation's."""
+    taken = [name for name in names if name in _EXTRAPOLATION_COLUMNS]
+    if taken and len(dimensions) >= _FEWEST_SIZES:
+        raise InputError(
+            f"The extrapolation to infinite N has a column {taken[0]} of its own. To sweep your "
+            "rule's parameter at several dimensions, give it another name."
+        )
 
 
 def tabulate(simulated: Simulated, log: TrialLog, theory: Theory) -> TrialTables:

@@ -208,7 +208,7 @@ def upgrade_store(connection: sqlite3.Connection) -> None:
 
     # For each old key: the keys and variants that it becomes, with their label noise.
     renamed: defaultdict[str, dict[tuple[str, str], float]] = defaultdict(dict)
-    runs = [[(request, _setting(request)) for request in sweep] for sweep in _sweeps(requests)]
+    runs = [[(each, _setting(each, sweep)) for each in sweep] for sweep in _sweeps(requests)]
     latest = {row.key: old for run in runs for old, row, _ in _keyed_rows(run)}
     for run in runs:
         variants = {}
@@ -229,8 +229,9 @@ def upgrade_store(connection: sqlite3.Connection) -> None:
         old_key, index, text, *blobs = fields
         trial = store_format.trial_from(text, blobs)
         for (key, variant), noise in renamed[old_key].items():
-            if math.isnan((outcome := trial).test_error):  # it followed from the flips
-                outcome = replace(outcome, test_error=_test_error(outcome.error, noise))
+            outcome = trial
+            if math.isnan(trial.test_error):  # it followed from the flips
+                outcome = replace(trial, test_error=_test_error(trial.error, noise))
             stored = StoredTrial(key, variant, index, outcome, old_key)
             store_format.write_trial(connection, stored)
     for table in ("trials", "settings", "runs"):
@@ -259,17 +260,19 @@ def _keyed_rows(
                 yield old["key"], row, request["parameters"].get("label_noise", 0)
 
 
-def _setting(request: Mapping[str, Any]) -> StoredSetting:
+def _setting(request: Record, sweep: Sequence[Record]) -> StoredSetting:
     parameters = _parameters(request["parameters"])
+    for other in sweep if parameters["channel"] == "flips:0" else ():
+        name = other["parameters"].get("channel", "").partition(":")[0]
+        if name in ("probit", "threshold", "wedge"):  # at 0, these were recorded as clean labels
+            parameters["channel"] = f"{name}:0"
     students = _students(request["rows"], parameters)
     rows = [_row(row, students[row["student"]], parameters) for row in request["rows"]]
-    problem = store_format.recorded_problem(parameters)
-    if problem:
-        numbers = numbers_of(problem)
-    else:  # the numbers beside a user's function can still be read off the text
-        found = re.findall(r"(\w+)=(-?[\d.]+(?:e[-+]?\d+)?)(?:,|$)", parameters["patterns"])
-        numbers = {name: float(value) for name, value in found}
-        numbers["label_noise"] = parameters.get("label_noise", 0.0)
+    # A user's function has no number, so a built-in one may stand in for it.
+    channel = re.sub(r"custom:\w+", "flips:0", parameters["channel"])
+    patterns = re.sub(r"custom-\w+", "relu", parameters["patterns"])
+    problem = store_format.recorded_problem(parameters | {"channel": channel, "patterns": patterns})
+    numbers = numbers_of(problem) if problem else {}
     for row in rows:
         numbers |= row.student.settings
     return StoredSetting(parameters, numbers, rows)
@@ -283,6 +286,10 @@ def _row(old: Mapping[str, Any], student: StudentKey, parameters: Mapping[str, A
     if not old["key"]:
         return replace(row, verdict=store_format.outcome_from(old["verdict"]))
     problem = {name: parameters[name] for name in store_format.PROBLEM_KEYS if name in parameters}
+    if student.kind in ("hebb", "bayes", "rule"):  # equal clusters' intercept did nothing to these
+        problem["patterns"] = problem["patterns"].replace(
+            "positive=0.5,fit_intercept=true", "positive=0.5,fit_intercept=false"
+        )
     seed = parameters["seed"]
     return replace(row, key=trial_key(problem, student, *place[2:], sizes.get("inputs"), seed))
 
@@ -319,11 +326,13 @@ def _student_key(
 
 def _had_another_law(kind: str, parameters: Mapping[str, Any]) -> bool:
     """Whether a correction has changed what such a trial is, though not its key."""
-    # These patterns were drawn along their eigenvectors, with another law for the teacher.
-    was_rotated = "covariance=ar1" in parameters["patterns"]
+    if "covariance=ar1" in parameters["patterns"]:
+        return True  # they were drawn along their eigenvectors, with another law for the teacher
+    if kind == "rule":  # weights on few binary inputs were measured as on Gaussian ones
+        return bool(parameters["patterns"] == "binary")
     # Unless the channel is odd, Bayes is a vote, which had another predictor's training error.
     is_odd = re.fullmatch(r"(flips|probit|logit):[^=]*", parameters["channel"])
-    return was_rotated or (kind == "bayes" and parameters["machine"] == "spherical" and not is_odd)
+    return kind == "bayes" and parameters["machine"] == "spherical" and not is_odd
 
 
 def _variant(old_key: str, row: PlannedRow, *, is_latest: bool) -> str:

@@ -115,19 +115,26 @@ class Store:
                 _repeats(t, first) for t, first in pairs if first
             )
 
-        new = {task.row.label: secrets.token_hex(8) for task in tasks}
-        continued, changed = {}, []
+        taken: dict[str, tuple[Task, str]] = {}
+        refused: dict[str, tuple[str, str]] = {}  # the label and the latest variant, by key
         for task in tasks:
-            self._variants[task.key], refused = new[task.row.label], False
             for variant, first in reversed(firsts[task.key].items()):
-                if same := _with_stored_penalty(task, first):
-                    refused = task.row.may_change and not is_unchanged(task.row.label, variant)
-                    if not refused:
-                        continued[task.key], self._variants[task.key] = same, variant
-                        break
-            if refused:
-                changed.append(task.row.label)
-        return continued, [*dict.fromkeys(changed)]
+                if not (same := _with_stored_penalty(task, first)):
+                    continue
+                if not task.row.may_change or is_unchanged(task.row.label, variant):
+                    taken[task.key] = same, variant
+                    break
+                refused.setdefault(task.key, (task.row.label, variant))
+        changes = dict.fromkeys(change for key, change in refused.items() if key not in taken)
+
+        new = {task.row.label: secrets.token_hex(8) for task in tasks}
+        self._variants = {task.key: new[task.row.label] for task in tasks}
+        continued = {}
+        for key, (task, variant) in taken.items():
+            # Trials of another run may be the former function's too, unless they replaced its own.
+            if all(old in firsts[key] for label, old in changes if label == task.row.label):
+                continued[key], self._variants[key] = task, variant
+        return continued, [*dict.fromkeys(label for label, _ in changes)]
 
     def _first_trials(self, keys: set[str]) -> dict[str, dict[str, StoredTrial]]:
         """By key and variant, the first trial that has a student, or else one that is settled."""

@@ -46,11 +46,15 @@ class Damaged(Exception):
 
 @dataclass(frozen=True)
 class StoredSetting:
-    """One experiment of a run: a result's parameters, what a sweep could vary, and its rows."""
+    """One experiment of a run: a result's parameters, what a sweep could vary, and its rows.
+
+    ``warning`` says why its sizes are too small for the theory, if they are.
+    """
 
     parameters: Mapping[str, Any]
     numbers: Mapping[str, Any]
     rows: Sequence[PlannedRow]
+    warning: str | None = None
 
 
 @dataclass(frozen=True)

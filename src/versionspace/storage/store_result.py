@@ -10,11 +10,12 @@ from versionspace.answer import Answer, swept_answer
 from versionspace.errors import InputError
 from versionspace.model.problem import Problem
 from versionspace.model.selections import Selection, selection_from
+from versionspace.model.student_lists import settings_record
 from versionspace.model.students import KINDS, Student, student_named
 from versionspace.model.values import keys_of
 from versionspace.notes import Note
 from versionspace.result import Result
-from versionspace.simulation.plan import PlannedRow, StudentKey
+from versionspace.simulation.plan import PlannedRow, StudentKey, revision_of
 from versionspace.simulation.run import TrialLog
 from versionspace.simulation.tables import Simulated, tabulate
 from versionspace.storage.store import Store
@@ -85,6 +86,7 @@ def _with_earlier_rows(runs: Sequence[StoredRun]) -> StoredSetting:
     """
     latest = runs[-1].settings[0]
     students: dict[str, StudentKey] = {}
+    asked: dict[str, dict[str, Any]] = {}
     rows: dict[tuple[str, int, float], PlannedRow] = {}
     for each in (setting for run in reversed(runs) for setting in run.settings):
         if all(each.parameters.get(name) == latest.parameters.get(name) for name in _SHARED):
@@ -92,7 +94,17 @@ def _with_earlier_rows(runs: Sequence[StoredRun]) -> StoredSetting:
                 is_known = each is latest or not row.may_change
                 if is_known and students.setdefault(row.label, row.student) == row.student:
                     rows.setdefault((row.label, row.dimension, row.alpha), row)
-    return replace(latest, rows=list(rows.values()))
+                    asked.setdefault(row.label, _as_asked(row.student, each.parameters))
+    parameters = {**latest.parameters, **settings_record(asked)}
+    return replace(latest, parameters=parameters, rows=list(rows.values()))
+
+
+def _as_asked(student: StudentKey, parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """A student's settings as its run recorded them, or its own where the students differed."""
+    return {
+        key: own if isinstance(parameters.get(key), list) else parameters.get(key)
+        for key, own in student.settings.items()
+    }
 
 
 def _answer(setting: StoredSetting, log: TrialLog) -> Answer:
@@ -101,7 +113,20 @@ def _answer(setting: StoredSetting, log: TrialLog) -> Answer:
         row.label: _student(row.student) for row in rows if KINDS[row.student.kind].is_named
     }
     simulated = Simulated(setting.parameters, rows, recorded_problem(setting.parameters), students)
-    return Answer(setting.parameters, *tabulate(simulated, log, theory_value))
+    answer = Answer(setting.parameters, *tabulate(simulated, log, theory_value))
+    corrected = dict.fromkeys(
+        row.label
+        for row in rows
+        if row.key and simulated.problem
+        if row.student.revision != revision_of(simulated.route(row))
+    )
+    warnings = [setting.warning] + [
+        f"The simulation of {label} has been corrected since its trials were stored. Repeat "
+        "their command before you quote them."
+        for label in corrected
+    ]
+    notes = [Note(text, "warning") for text in warnings if text]
+    return replace(answer, notes=[*notes, *answer.notes])
 
 
 def _student(known: StudentKey) -> Student:

@@ -213,13 +213,15 @@ class StudentRequest(StudentSettings, ProblemRequest):
         return self._checked_students(self.student)
 
     def numbers(self) -> dict[str, Number]:
-        own = {key: number for each in self.students for key, number in each.numbers().items()}
-        return super().numbers() | own
+        shared = super().numbers()
+        own = (item for each in self.students for item in each.numbers().items())
+        return shared | {key: number for key, number in own if key not in shared}
 
     def _changes(self, setting: Mapping[str, Any]) -> dict[str, Any]:
         students = self._own_students
         for key, value in setting.items():
-            students = [each.having(key, value) for each in students]
+            if key not in self.problem.numbers():  # a rule's sigma is not the channel's
+                students = [each.having(key, value) for each in students]
         return super()._changes(setting) | {"student": students or None}
 
     @property

@@ -24,7 +24,7 @@ from versionspace.simulation.records import Outcome, Setting
 from versionspace.simulation.routes import ROUTES, routes_of
 from versionspace.simulation.run import TrialLog, cut_into_batches, run_batches
 from versionspace.simulation.sizes import check_sizes, default_dimension, too_small
-from versionspace.simulation.tables import COLUMNS, Simulated, tabulate
+from versionspace.simulation.tables import COLUMNS, Simulated, check_swept_names, tabulate
 from versionspace.storage.store import Store
 from versionspace.storage.store_format import StoredSetting
 from versionspace.storage.store_result import theory_value
@@ -131,6 +131,7 @@ class SimulateRequest(TrialOptions, StudentRequest):
         for student in first.students:  # only now, since a sweep may supply what it needs
             if isinstance(student, Rule):
                 student.check_parameters()
+                check_swept_names(student.keys, experiments[0].dimensions)
         doubts = [too_small(each) if any(each.settings()) else None for each in experiments]
         for message in dict.fromkeys(filter(None, doubts)):
             _warn(message)
@@ -138,7 +139,11 @@ class SimulateRequest(TrialOptions, StudentRequest):
         planned = [plan_rows(each, _best_penalty) for each in experiments]
         rows = [own_rows for own_rows, _ in planned]
         tasks = {task.key: task for _, own_tasks in planned for task in own_tasks}
-        log, notes = first._run_trials(experiments, rows, list(tasks.values()))
+        settings = [
+            StoredSetting(each.record(), each.numbers(), own_rows, doubt)
+            for each, own_rows, doubt in zip(experiments, rows, doubts, strict=True)
+        ]
+        log, notes = first._run_trials(settings, list(tasks.values()))
 
         answers = []
         for each, own_rows, doubt in zip(experiments, rows, doubts, strict=True):
@@ -152,7 +157,7 @@ class SimulateRequest(TrialOptions, StudentRequest):
         return answers
 
     def _run_trials(
-        self, experiments: Sequence[Experiment], rows: Sequence[list[PlannedRow]], tasks: list[Task]
+        self, settings: Sequence[StoredSetting], tasks: list[Task]
     ) -> tuple[TrialLog, list[Note]]:
         """Every trial of the tasks, stored or new, and the store's notes."""
         log = TrialLog(keep_weights=self.keep_weights)
@@ -162,10 +167,7 @@ class SimulateRequest(TrialOptions, StudentRequest):
         # The pool opens first: a scheduler that does not answer must leave the store untouched.
         with self._workers.open(len(batches)) as pool:
             if store:
-                store.record(
-                    StoredSetting(each.record(), each.numbers(), own_rows)
-                    for each, own_rows in zip(experiments, rows, strict=True)
-                )
+                store.record(settings)
             run_batches(batches, log, self._workers, pool, store.save if store else None)
         return log, notes
 
