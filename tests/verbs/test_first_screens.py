@@ -111,3 +111,9 @@ def test_a_wide_comparison_has_the_test_error_that_the_bounds_are_about():
     noisy = vs.compare(label_noise=0.1, **asked)
     assert wide_table(noisy)["hebb_test_error"][0] == noisy.table["test_error"].max()
     assert list(wide_table(vs.compare(**asked))) == ["alpha", "vc-bound", "hebb"]
+
+
+def test_a_tree_s_profile_does_not_say_that_students_of_any_overlap_fit():
+    row = vs.profile("parity:2", alpha=100, overlap=0).table.iloc[0]
+    assert row[["train_error", "gap"]].isna().all()
+    assert (row["status"], row["error"]) == ("ok", 0.5)

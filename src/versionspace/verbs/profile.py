@@ -159,8 +159,7 @@ def _summary(rows: Sequence[Record], machine: Machine) -> list[str]:
     rows = [row for row in solved if (row["alpha"], row["beta"] or 0) == (alpha, beta)]
     is_thermal = rows[0]["beta"] is not None
     place = f"At alpha = {spelt(alpha)}" + (f" and beta = {spelt(beta)}" if is_thermal else "")
-    # A tree's rows assume that the students fit: only at a maximum of the entropy do any.
-    is_tree = machine.name in ("parity", "committee")
+    is_tree = machine.name in ("parity", "committee")  # whose rows have no training error
     if len(rows) == 1:
         column = "entropy" if is_tree else "train_error"
         words = "entropy" if is_tree else f"{'' if is_thermal else 'least '}training error"

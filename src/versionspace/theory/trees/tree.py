@@ -95,7 +95,7 @@ class TreeTheory(ABC):
             )
 
     def profile(self, alpha: float, overlaps: Floats) -> list[Point]:
-        """S(q) and the Gibbs error at each overlap."""
+        """S(q) and the error at each overlap. Whether any student fits there is not known."""
 
         def solve(batch: Floats) -> Iterator[Point]:
             q = np.where((batch < 0) | (batch == 1), 0, batch)
@@ -109,8 +109,6 @@ class TreeTheory(ABC):
                 yield Point(
                     method="RS",
                     error=float(error),
-                    train_error=0.0,
-                    gap=float(error),
                     overlap=float(overlap),
                     entropy=float(entropy),
                     note=_PROFILE,

@@ -130,7 +130,7 @@ def capacity(request: Request) -> Landmark:
     if math.isfinite(request.machine.units):
         network = _network_of(request)
         value = math.exp(consistent.capacity(network, steps).value)
-        words += "; sampled, to about 0.2%" * network.is_sampled
+        words += "; sampled, to about 0.3%" * network.is_sampled
     return Landmark("capacity", value, f"{steps}RSB", words)
 
 
