@@ -107,3 +107,23 @@ def test_a_later_option_finds_the_files_cells_or_says_that_it_cannot(cell, optio
     assert found.tolist() == [value, *table["x"].iloc[1:]]
     with pytest.raises(vs.InputError, match="to read_table instead"):
         prepare(table.reset_index(drop=True), label="group", **options)
+
+
+def test_a_later_rule_finds_the_limits_whichever_rows_are_left():
+    table = saved(["<LOD", *NEAR_100[1:-1], 1.0])
+    data = prepare(table[:-1], label="group", below_limit="zero")  # without the least value
+    assert data.features.numbers[0, 0] == 0
+    assert "1 cell below a limit as zero" in data.notes[-1].text
+    renumbered = prepare(table.reset_index(drop=True), label="group")
+    assert "1 cell below a limit as half the limit" in renumbered.notes[-1].text
+
+
+def test_a_rule_finds_the_limits_of_rows_that_share_a_name():
+    halves = [pd.DataFrame({"x": [cell, *NEAR_100[:9]]}) for cell in ("<2", "<4")]
+    data = prepare(pd.concat(halves), [0, 1] * 10, below_limit="zero")
+    assert data.features.numbers[[0, 10], 0].tolist() == [0, 0]
+
+
+def test_a_later_rule_takes_back_what_the_first_put_into_gaps():
+    table = saved([None, *NEAR_100[1:]], below_limit="zero")
+    assert np.isnan(prepare(table, label="group", below_limit="missing").values[0, 0])

@@ -28,7 +28,7 @@ def substituted(values: Floats, limits: Mapping[int, str], rule: str | None) -> 
     Its texts are such as "<0.5" and ">100". Where one states no limit, as "<LOD" and "" do, the
     column's most extreme value or limit serves. A value above a limit is the limit.
     """
-    factor, _ = RULES[rule or usual_rule(values, limits)]
+    factor, _ = RULES[rule or _usual_rule(values, limits)]
     stated = np.array([number(text[1:], ".") for text in limits.values()], float)
     is_above = np.array([text.startswith(">") for text in limits.values()], bool)
     result = np.array(values, float)
@@ -41,7 +41,13 @@ def substituted(values: Floats, limits: Mapping[int, str], rule: str | None) -> 
     return result
 
 
-def usual_rule(values: Floats, limits: Mapping[int, str]) -> str:
+def rule_behind(substitutes: Mapping[str, float | None]) -> str:
+    """Which of the two usual rules put these values for these texts."""
+    stated = {t: number(t[1:], ".") or 0 for t in substitutes if t.startswith("<")}
+    return "limit" if any(0 < stated[t] == substitutes[t] for t in stated) else "half"
+
+
+def _usual_rule(values: Floats, limits: Mapping[int, str]) -> str:
     """Half the limit, unless that lies far outside the column, as 45 does for "<90" among 96s."""
     measured = np.delete(values, list(limits))
     measured = np.unique(measured[np.isfinite(measured)])
@@ -51,11 +57,9 @@ def usual_rule(values: Floats, limits: Mapping[int, str]) -> str:
     return "limit" if max(stated) / 2 > measured[-1] - min(measured[0], *stated) else "half"
 
 
-def with_gaps(values: Floats, limits: dict[int, str], rule: str) -> dict[int, str]:
-    """The limits, and the empty cells too, except in a column of yes and no."""
-    stated = {at: text for at, text in limits.items() if text}
+def with_gaps(values: Floats, stated: dict[int, str], rule: str) -> dict[int, str]:
+    """The stated limits, and the empty cells too, except in a column of yes and no."""
     gaps = np.isnan(values)
-    gaps[[at for at in limits if at not in stated]] = True
     if rule == "missing" or (len(np.unique(values[~gaps])) <= 2 and not stated):
         return stated
     return dict.fromkeys(np.flatnonzero(gaps).tolist(), "") | stated

@@ -1,5 +1,6 @@
 """Cells with no value or beyond a limit: the options that name them, and the account of them."""
 
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
@@ -10,10 +11,10 @@ from versionspace.checks import quoted
 from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats
 from versionspace.tables.cells import any_number, is_gap, text_of
-from versionspace.tables.censoring import RULES, substituted, usual_rule, with_gaps
+from versionspace.tables.censoring import RULES, rule_behind, substituted, with_gaps
 from versionspace.tables.levels import key_of
 from versionspace.tables.options import items_of
-from versionspace.tables.table import CellTexts, Table
+from versionspace.tables.table import Table
 from versionspace.text import counted, joined, listed
 
 # Numbers that often stand for no value.
@@ -122,17 +123,19 @@ def _far_codes(values: Floats, may_be_large: bool) -> list[float]:
 
 def with_rule(table: Table, rule: str) -> Table:
     """With ``rule`` applied afresh to the cells beyond a limit, and to those with no value."""
-    numeric, columns, censored = table.numeric(), {}, dict(table.censored)
+    numeric, columns, limits = table.numeric(), {}, {}
     block = table.numbers(numeric)
     for at, is_gapped in enumerate(np.isnan(block).sum(axis=0)):
         place, name = numeric[at], table.names[numeric[at]]
-        if (name in censored or (is_gapped and table.may_be_feature(place))) and (
-            own := with_gaps(block[:, at], table.limits(place), rule)
-        ):
-            columns[place], censored[name] = substituted(block[:, at], own, rule), table.by_row(own)
-    return replace(
-        table.replacing(columns), censored=censored, options=table.options | {"below_limit": rule}
-    )
+        if name not in table.censored and not (is_gapped and table.may_be_feature(place)):
+            continue
+        values, earlier = block[:, at].copy(), table.limits(place)
+        values[[row for row, text in earlier.items() if not text]] = np.nan  # gaps once more
+        own = with_gaps(values, {row: text for row, text in earlier.items() if text}, rule)
+        if own or earlier:
+            columns[place], limits[place] = substituted(values, own, rule), own
+    table = table.replacing(columns).with_limits(limits)
+    return replace(table, options=table.options | {"below_limit": rule})
 
 
 def account(table: Table) -> list[Note]:
@@ -140,7 +143,7 @@ def account(table: Table) -> list[Note]:
     return list(dict.fromkeys([*table.notes, *_limit_notes(table), *_stray_warnings(table)]))
 
 
-def _described(table: Table, texts: CellTexts) -> list[int]:
+def _described(table: Table, texts: Container[str]) -> list[int]:
     """The places of the columns that have such cells, and that may be features."""
     return [p for p, name in enumerate(table.names) if name in texts and table.may_be_feature(p)]
 
@@ -148,11 +151,10 @@ def _described(table: Table, texts: CellTexts) -> list[int]:
 def _limit_notes(table: Table) -> list[Note]:
     rule = table.options.get("below_limit")
     found: dict[str, list[tuple[int, str]]] = {}
-    for place in _described(table, table.censored):
-        limits = table.limits(place)
-        if not limits:
-            continue
-        own = rule or usual_rule(table.cells[place].to_numpy(float), limits)
+    for place in _described(table, table.substitutes):
+        name = table.names[place]
+        limits = table.censored[name] if table.has_lost_index else table.limits(place)
+        own = rule or rule_behind(table.substitutes[name])
         low, high = RULES[own][1], "missing" if rule == "missing" else "the limit"
         sides = {"<": f"below a limit as {low}", ">": f"above a limit as {high}"}
         for text in limits.values():

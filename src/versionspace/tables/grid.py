@@ -131,9 +131,8 @@ def with_texts(table: Table, columns: dict[int, Column]) -> Table:
         if (names := [name for name, column in named.items() if remark in column.remarks])
     ]
     unparsed = {name: table.by_row(own.unparsed) for name, own in named.items() if own.unparsed}
-    limits = {name: table.by_row(own.limits) for name, own in named.items() if own.limits}
-    table = replace(table, unparsed=table.unparsed | unparsed, censored=table.censored | limits)
-    return table.noting(*notes)
+    table = table.with_limits({place: own.limits for place, own in columns.items() if own.limits})
+    return replace(table, unparsed=table.unparsed | unparsed).noting(*notes)
 
 
 def values_of(column: Column, rule: str | None = None) -> Any:

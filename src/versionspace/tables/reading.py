@@ -42,7 +42,8 @@ from versionspace.text import counted
 # The first that recognises a file reads it. Binary formats come before those that decode it.
 FORMATS = (WORKBOOK, PARQUET, STATA, SPSS, SAS, GEO, ARFF, LIBSVM, ORANGE, DELIMITED)
 
-_ATTRS = ("unparsed", "censored", "roles", "file", "options")  # that a DataFrame carries along
+# The fields of a table that a DataFrame carries along.
+_ATTRS = ("unparsed", "censored", "substitutes", "roles", "file", "options")
 
 
 def load(source: Any, options: Reading) -> pd.DataFrame:

@@ -79,6 +79,8 @@ def with_sheet(table: Table, sheet: Table, id: Any, words: str = "the sample she
         names=names,
         unparsed=merged(table.unparsed, sheet.unparsed),
         censored=merged(table.censored, sheet.censored),
+        substitutes={renamed.get(name, name): put for name, put in table.substitutes.items()}
+        | {name: put for name, put in sheet.substitutes.items() if name in added},
         roles={name: role for name, role in table.roles.items() if name not in renamed},
     ).noting(*notes)
     aside = [p for p, name in enumerate(names) if p >= len(table.names) or name != table.names[p]]

@@ -14,7 +14,6 @@ from versionspace.errors import InputError
 from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats
 from versionspace.tables.cells import text_of
-from versionspace.tables.censoring import substituted
 from versionspace.tables.options import as_list, split
 from versionspace.text import listed
 
@@ -43,6 +42,7 @@ class Table:
     notes: list[Note] = field(default_factory=list)
     unparsed: CellTexts = field(default_factory=dict)
     censored: CellTexts = field(default_factory=dict)
+    substitutes: dict[str, dict[str, float | None]] = field(default_factory=dict)
     roles: dict[str, Role] = field(default_factory=dict)
     file: dict[str, str | None] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
@@ -51,6 +51,10 @@ class Table:
     @property
     def row_word(self) -> str:
         return ROW_WORDS.get(str(self.cells.index.name), "row")
+
+    @property
+    def has_lost_index(self) -> bool:
+        return bool(self.file) and self.cells.index.name not in ROW_WORDS
 
     def may_be_feature(self, place: int) -> bool:
         return self.roles.get(self.names[place]) in (None, "kept")
@@ -80,9 +84,18 @@ class Table:
         """Cells that are held by position, under the rows' names instead."""
         return dict(zip(self.cells.index[list(texts)].tolist(), texts.values(), strict=True))
 
+    def with_limits(self, columns: Mapping[int, Mapping[int, str]]) -> "Table":
+        """With a record of these cells beyond a limit, and of the values that they now hold."""
+        censored, substitutes = dict(self.censored), dict(self.substitutes)
+        for place, limits in columns.items():
+            name, values = self.names[place], self.cells[place].to_numpy(object, na_value=None)
+            censored[name] = self.by_row(limits)
+            substitutes[name] = {text: values[at] for at, text in limits.items()}
+        return replace(self, censored=censored, substitutes=substitutes)
+
     def check_index(self, option: str) -> None:
         """Refuse an option that must find a file's cells again, if their rows were renamed."""
-        if self.file and self.cells.index.name not in ROW_WORDS:
+        if self.has_lost_index:
             raise InputError(
                 f"`{option}` needs the cells as the file had them, but the table has lost the "
                 f"index that read_table gave it. Give `{option}` to read_table instead."
@@ -155,14 +168,16 @@ class Table:
 
     def limits(self, place: int) -> dict[int, str]:
         """By position, the cells that still hold what the reader put for a value beyond a limit."""
-        texts = self.censored.get(self.names[place])
-        if not texts or (column := self.cells[place]).dtype.kind != "f":
+        name = self.names[place]
+        if not (put := self.substitutes.get(name)) or self.has_lost_index:
             return {}
-        limits = {at: texts[row] for at, row in enumerate(column.index) if row in texts}
-        values = column.to_numpy(float, na_value=np.nan)
-        put = substituted(values, limits, self.options.get("below_limit"))
-        is_same = (put == values) | (np.isnan(put) & np.isnan(values))
-        return {at: text for at, text in limits.items() if is_same[at]}
+        texts, values = self.censored[name], self.cells[place].to_numpy(object, na_value=None)
+        by_value = {value: text for text, value in put.items()}  # for rows that share a name
+        return {
+            at: texts[row] if put[texts[row]] == value else by_value[value]
+            for at, (row, value) in enumerate(zip(self.cells.index, values, strict=True))
+            if row in texts and value in by_value
+        }
 
     def rows_text(self, rows: Iterable[int]) -> str:
         """Such as "lines 4, 9 and 12", in the file's own numbering."""

@@ -29,8 +29,9 @@ class ReadTableRequest(ReadingOptions, VerbRequest):
         plain data: ``reading``, sentences on how the file was read and what was left out, and
         ``notes``, which ranks them;
         ``unparsed`` and ``censored``, as {column: {line: text}}, the cells taken as missing and
-        those beyond a limit; ``roles``, what the file or an option says a column is; ``file``,
-        its ``name`` and ``sha256``; and the ``options`` given.
+        those beyond a limit; ``substitutes``, as {column: {text: value}}; ``roles``, what the file
+        or an option says a column is; ``file``, its ``name`` and ``sha256``; and the ``options``
+        given.
 
     Raises
     ------
