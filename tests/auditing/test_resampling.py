@@ -177,3 +177,12 @@ def test_hold_out_bound_covers_the_error_of_the_rule_that_it_tested():
         error = ndtr((np.array([offset, -offset]) - weights[0]) / np.linalg.norm(weights)).mean()
         misses += found.rows["holdout-bound"]["value"] < error
     assert 0.1 < misses / 150 <= 0.3 + 2 * np.sqrt(0.3 * 0.7 / 150)
+
+
+def test_a_small_class_near_one_half_sets_the_width_of_a_balanced_share():
+    sizes, shares = np.array([100, 100, 100, 12]), np.array([0.98, 0.98, 0.98, 0.5])
+    outcomes = np.hstack([np.arange(n) < n * share for n, share in zip(sizes, shares, strict=True)])
+    design = Design(np.repeat(range(4), sizes), np.arange(sizes.sum()))
+    found = intervals.balanced_share(outcomes, design, 1)
+    se = np.sqrt((shares * (1 - shares) / sizes).sum()) / 4
+    assert found.upper - found.lower == pytest.approx(2 * 1.96 * se, rel=0.03)

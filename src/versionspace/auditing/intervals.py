@@ -44,13 +44,19 @@ def share(outcomes: Floats | Flags, groups: Indices, inflation: float) -> Estima
 
 
 def balanced_share(outcomes: Floats | Flags, design: Design, inflation: float) -> Estimate:
-    """The mean over the classes of each one's mean outcome."""
+    """The mean over the classes of each one's mean outcome, with a score interval.
+
+    Its variance is that of equal means or, if larger, that of the means found: a small class near
+    one half varies more than a mean near 1 suggests.
+    """
     means = np.bincount(design.labels, outcomes) / design.class_sizes
     residuals = outcomes - means[design.labels]
     sides = [design.labels == code for code in range(len(means))]
-    inverse = sum(1 / effective_rows(residuals[side], design.groups[side]) for side in sides)
-    rows = len(means) ** 2 / inverse / inflation
-    return _score_interval(float(means.mean()), lambda mean: mean * (1 - mean) / rows)
+    inverses = 1 / np.array([effective_rows(residuals[s], design.groups[s]) for s in sides])
+    value = float(means.mean())
+    found = inverses @ (means * (1 - means)) / max(value * (1 - value), 1e-12)
+    rows = len(means) ** 2 / max(inverses.sum(), found) / inflation
+    return _score_interval(value, lambda mean: mean * (1 - mean) / rows)
 
 
 def aucs(comparisons: Comparisons, design: Design, inflation: float) -> list[Estimate]:
