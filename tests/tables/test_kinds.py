@@ -55,6 +55,8 @@ def with_first(name, values):
         ("q", RNG.integers(10**6, 10**7, 40), "doubtful"),
         ("q", 45355 + np.arange(40) // 5, "doubtful"),
         ("ID", np.arange(40) // 2 + np.tile([0.1, 0.2], 20), "doubtful"),
+        ("index", np.arange(40) * 37 % 200, "doubtful"),
+        ("line", np.arange(2, 42), "row numbers"),
         ("patient age", RNG.integers(20, 90, 40), "measured"),
         ("age", np.sort(RNG.integers(20, 50, 40)), "measured"),
         ("NO", RNG.integers(5, 400, 40), "measured"),

@@ -23,9 +23,8 @@ _IDENTIFIER = re.compile(
     r"|(subject|patient|participant|sample|specimen|animal|mouse|donor|name)"
     r"( (no|nr|number|code|name))?"
 )
-_ROW_NUMBER = re.compile(
-    r"|(s )?(no|nr|num|number)|row|index|idx|obs|(run )?order|unnamed 0|column 1"
-)
+_SAVED_INDEX = re.compile(r"index|idx|row|line|column( 1)?|(unnamed|level) 0")
+_ROW_NUMBER = re.compile(rf"|(s )?(no|nr|num|number)|obs|(run )?order|{_SAVED_INDEX.pattern}")
 _DATE_NAME = re.compile(r"\b(date|datum|dob|timestamp|visit)\b")
 _CODE_NAME = re.compile(
     r"\b(site|cent(re|er)|hospital|batch|plate|code|type|region|country|race)\b"
@@ -144,6 +143,8 @@ def _as_numbering(name: str, values: Floats, stands_out: bool) -> Suspicion | No
     if is_ordered:
         is_named = _ROW_NUMBER.fullmatch(_words(name)) is not None
         return Suspicion(COUNTER, is_named or bool(counts and values.min() <= 1))
+    if is_rare and _SAVED_INDEX.fullmatch(_words(name)):  # of rows that were picked and shuffled
+        return Suspicion(COUNTER, False)
     is_long = stands_out and is_rare and values.min() >= 1000
     return Suspicion(IDENTIFIERS, False) if is_long else None
 
