@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -169,3 +171,55 @@ def test_bad_tables_are_refused_with_a_remedy(change, options, message):
 def test_bad_arguments_are_refused(table, labels, message):
     with pytest.raises(vs.InputError, match=message):
         dataset(table, labels)
+
+
+NAMED = clinic().assign(tube=[f"T{row}" for row in range(40)], subject=np.arange(40) // 2)
+SHEET = NAMED[["tube", "status", "subject"]].sample(frac=1, random_state=0, ignore_index=True)
+VALUES, BY_TUBE = NAMED[["a", "b", "c", "tube"]], SHEET.set_index("tube")["status"]
+
+
+@pytest.mark.parametrize(
+    ("table", "labels", "options"),
+    [
+        (VALUES, BY_TUBE, {}),
+        (VALUES, BY_TUBE.to_frame(), {}),
+        (VALUES.set_index("tube").T, BY_TUBE, {"transpose": True}),
+        (VALUES.set_index("tube")[:38], BY_TUBE[:38], {}),
+        (VALUES.drop(3), NAMED["status"].drop(30), {}),
+        (VALUES, SHEET, {"label": "status", "groups": SHEET["subject"]}),
+    ],
+)
+def test_a_series_of_other_rows_is_not_paired_by_position(table, labels, options):
+    with pytest.raises(vs.InputError, match="in another order"):
+        prepare(table, labels, **options)
+
+
+def test_a_series_that_agrees_or_names_no_rows_is_paired_by_position():
+    picked = NAMED.sample(30, random_state=0)
+    table, labels = picked[["a", "tube"]], picked["status"]
+    for pair in (
+        (table, labels),
+        (table, labels.reset_index(drop=True)),
+        (table.reset_index(drop=True), labels),
+        (table, labels.set_axis(picked["tube"])),
+        (table.set_axis(pd.Index(picked.index + 2, name="line")), labels),
+    ):
+        classes = prepare(*pair).classes
+        assert [classes.names[code] for code in classes.codes] == labels.tolist()
+
+
+def test_independent_overrules_the_groups_that_the_reader_took():
+    saved = clinic().assign(tube=[f"P{row // 2}_{row % 2}" for row in range(40)]).to_csv()
+    table = vs.read_table(io.BytesIO(saved.encode()), groups_from="(.*)_")
+    assert dataset(table).design.is_grouped
+    assert not dataset(table, independent=True).design.is_grouped
+
+
+def test_a_raw_array_keeps_its_columns_in_place_and_is_not_said_to_be_filled():
+    values, labels = gaussian(20, 2)
+    values[3, 1] = np.nan
+    table = np.column_stack([np.arange(20), values])
+    data = prepare(table, labels, raw=True)
+    np.testing.assert_array_equal(data.raw(), np.column_stack([np.zeros(20), values]))
+    assert "column's mean" in said(prepare(table, labels))
+    assert "column's mean" not in said(data) + said(prepare(table, labels, predictions=labels))

@@ -352,3 +352,15 @@ def test_a_paired_study_of_few_subjects_has_its_auc(count):
     assert ("on pairs of groups left out in turn, and" in methods.iloc[0, 0]) == (2 < count < 20)
     assert values["value"]["auc"] == 1
     assert values["value"]["auc-p"] <= 0.06
+
+
+def test_the_paragraph_claims_no_test_within_batches_of_one_class():
+    labels = np.arange(24) >= 12
+    result = audit(
+        labels[:, None], labels, predictions=labels, batch=np.arange(24) // 6, repeats=None
+    )
+    text = result.details["methods_paragraph"]["text"][0]
+    assert "may be only the batch: " in verdict(result)
+    assert "repeated within" not in text
+    assert text.endswith("within batches, no test is possible.")
+    assert "balanced accuracy has a score interval" in text

@@ -48,7 +48,7 @@ def _check_batches(study: Study, found: Findings, labelings: Labelings, batches:
         return float((counts**2 / np.outer(counts.sum(axis=1), counts.sum(axis=0))).sum())
 
     p = p_value(np.array([chi_squared(table(labels)) for labels in labelings]))
-    found.add("batch-p", p, "permutation test", f": {batches.words}")
+    found.add("batch-p", p, "permutation test", f": {batches.source.words}")
     if p > LEVEL:
         return
     counts = table(labelings[0])
@@ -58,7 +58,7 @@ def _check_batches(study: Study, found: Findings, labelings: Labelings, batches:
         for batch in (shares.argmin(), shares.argmax())
     ]
     found.warn(
-        f"The batch, {batches.words}, predicts the label ({p_text(p)}): "
+        f"The batch{batches.source.aside} predicts the label ({p_text(p)}): "
         f"{study.class_words(-1)} makes up {joined(ends)}. Whatever differs between batches will "
         "pass for a signal, and raise every figure but the test within batches."
     )

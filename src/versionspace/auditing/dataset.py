@@ -78,13 +78,18 @@ class Dataset:
         return fill_gaps(values, values)
 
     def raw(self, constant: Iterable[int] = ()) -> Any:
-        """The features in the user's own form. The columns at ``constant`` hold only their mean."""
+        """The features in the user's own form. The columns at ``constant`` hold only their mean.
+
+        An array's columns are known by their place, so those that were left out stay, as zeros.
+        """
         features, given = self.features, self.given
-        places = sorted([*features.numeric, *features.categories])
+        unused = [] if isinstance(given, pd.DataFrame) else list(features.left_out)
+        places = sorted([*features.numeric, *features.categories, *unused])
         frame = features.table.cells.iloc[features.rows, places].copy()
         for place in constant:
             frame[place] = frame[place].mean()
         if not isinstance(given, pd.DataFrame):
+            frame[unused] = 0.0
             return frame.to_numpy()
         is_same = list(map(str, given.columns)) == features.table.names
         names = given.columns if is_same else pd.Index(features.table.names)
@@ -117,6 +122,7 @@ def prepare(
     predictions: Any = None,
     scores: Any = None,
     independent: bool = False,
+    raw: bool = False,
     needs_label: bool = True,
     **reading: Any,
 ) -> Dataset:
@@ -126,7 +132,7 @@ def prepare(
     """
     options = Reading(**reading, groups=groups)
     table, target = _table_and_label(features, labels, options, needs_label=needs_label)
-    if groups is None or options.groups_from is not None:
+    if (groups is None and not independent) or options.groups_from is not None:
         groups = next((table.names[place] for place in table.having("groups")), None)
     asked = {"groups": groups, "batch": batch, "predictions": predictions, "scores": scores}
     sources = {o: row_values(table, o, given) for o, given in asked.items() if given is not None}
@@ -147,8 +153,11 @@ def prepare(
     found = features_of(table, [p for p in range(len(table.names)) if p not in roles], rows)
     values, exponents = unit_columns(found.matrix())
     constant = np.fmax.reduce(values) == np.fmin.reduce(values)
-    notes = [*account(table), *found.notes, *notes, *_column_notes(found, roles, constant)]
-    if constant.all() and predictions is None and scores is None:
+    notes = [*account(table), *found.notes, *notes, *_left_out_notes(found, roles)]
+    is_fitted = predictions is None and scores is None
+    if is_fitted and not raw:
+        notes += _encoding_notes(found, constant)
+    if is_fitted and constant.all():
         raise InputError(
             " ".join(["No column is usable as a feature.", *(note.text for note in notes)])
             + " An audit needs a column of numbers or categories that varies, besides the label."
@@ -263,7 +272,7 @@ def _grouped(
     levels = levels_of(subjects.values.iloc[rows])
     if len(levels.keys) < 2:
         raise InputError(
-            f"The groups, {subjects.words}, number {len(levels.keys)}, so nothing can be held "
+            f"The groups{subjects.aside} number {len(levels.keys)}, so nothing can be held "
             "out. Give `groups` a column that names each row's subject, or leave it out."
         )
     known = levels.codes >= 0
@@ -284,15 +293,19 @@ def _rows_left_out(table: Table, rows: Indices, why: str) -> Iterator[Note]:
         yield Note(f"Left out {counted(len(rows), 'row')} {why}: {table.rows_text(rows)}.")
 
 
-def _column_notes(found: Features, roles: dict[int, str], constant: Flags) -> Iterator[Note]:
-    """What was left out or filled in; and, as details, what was encoded or never varies."""
-    table, numeric = found.table, np.array(found.numeric, dtype=int)
+def _left_out_notes(found: Features, roles: dict[int, str]) -> Iterator[Note]:
+    table = found.table
     if ignored := sorted(place for place, role in roles.items() if role == "ignored"):
         yield Note(f"Left out {table.columns_text(ignored)}, as asked.")
     for why in dict.fromkeys(found.left_out.values()):
         places = sorted(place for place in found.left_out if found.left_out[place] == why)
         remedy = " `keep` makes such a column a feature." if why in _CAN_BE_KEPT else ""
         yield Note(f"Left out {table.columns_text(places)}, holding {why}.{remedy}")
+
+
+def _encoding_notes(found: Features, constant: Flags) -> Iterator[Note]:
+    """What was filled in; and, as details, what was encoded or never varies."""
+    table, numeric = found.table, np.array(found.numeric, dtype=int)
     if (gaps := np.isnan(found.numbers)).any():
         yield Note(
             f"{counted(int(gaps.sum()), 'missing value')} in "

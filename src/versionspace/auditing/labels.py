@@ -14,6 +14,7 @@ from versionspace.numerics.arrays import Floats, Indices
 from versionspace.tables.cells import with_lists_as_text
 from versionspace.tables.levels import Levels, key_of, levels_of
 from versionspace.tables.options import as_list, split
+from versionspace.tables.sample_sheet import is_in_another_order
 from versionspace.tables.table import LABEL_ELSEWHERE, Table
 from versionspace.text import counted, listed
 
@@ -37,13 +38,18 @@ class RowValues:
     place: int | None
     words: str  # how messages name it
 
+    @property
+    def aside(self) -> str:
+        """What follows a noun that stands for it, as in "The batch, column 'plate', has"."""
+        return "" if self.place is None else f", {self.words},"
+
 
 class Batches(NamedTuple):
     """Each row's plate, site or run."""
 
     codes: Indices
     names: list[str]
-    words: str
+    source: RowValues
 
 
 def row_values(table: Table, option: str, given: Any) -> RowValues:
@@ -102,16 +108,16 @@ def batches_of(source: RowValues, rows: Indices, classes: Levels) -> Batches:
     codes, count = levels.codes % len(names), len(classes.keys)
     if len(names) < 2:
         raise InputError(
-            f"`batch`, {source.words}, has one value in all rows. Give it a column that "
+            f"`batch`{source.aside} has one value in all rows. Give it a column that "
             "names each row's plate, site or run, or leave it out."
         )
     if len(names) == count == len(np.unique(codes * count + classes.codes)):
         raise InputError(
-            f"`batch`, {source.words}, is the label itself: each class is one batch. If they "
+            f"`batch`{source.aside} is the label itself: each class is one batch. If they "
             "were measured so, no analysis can tell the class from the batch; measure some rows "
             "of each class together. Otherwise give `batch` another column."
         )
-    return Batches(codes, names, source.words)
+    return Batches(codes, names, source)
 
 
 def positive_class(positive: Any, classes: Levels) -> int | None:
@@ -135,7 +141,7 @@ def predicted_classes(table: Table, source: RowValues, rows: Indices, classes: L
     strangers = [n for n, key in zip(levels.names, levels.keys, strict=True) if key not in keys]
     if strangers:
         raise InputError(
-            f"The predictions, {source.words}, hold {listed(strangers, 5)}, not among the classes "
+            f"The predictions{source.aside} hold {listed(strangers, 5)}, not among the classes "
             f"{listed(classes.names)}. Spell them as the label does; give probabilities as "
             "`scores`."
         )
@@ -163,7 +169,7 @@ def _is_baseline(name: str, other: str) -> bool:
 def _refuse_gaps(table: Table, option: str, source: RowValues, rows: Indices, noun: str) -> None:
     if len(rows):
         raise InputError(
-            f"The {option}, {source.words}, have no {noun} in {table.rows_text(rows)}. Give "
+            f"The {option}{source.aside} have no {noun} in {table.rows_text(rows)}. Give "
             f"`{option}` one for every row: leaving out the hard rows would flatter the model."
         )
 
@@ -172,17 +178,17 @@ def _check_classes(source: RowValues, levels: Levels) -> None:
     count = len(levels.keys)
     if count < 2:
         held = f"only one class, {levels.counts_text()}" if count else "no values"
-        raise InputError(f"The label, {source.words}, has {held}. Give a `label` with two classes.")
+        raise InputError(f"The label{source.aside} has {held}. Give a `label` with two classes.")
     numbers = pd.to_numeric(pd.Series(levels.names), errors="coerce")
     if numbers.notna().mean() > 0.9 and count > (MOST_CLASSES if (numbers % 1 == 0).all() else 5):
         raise InputError(
-            f"The label, {source.words}, is continuous: it has {count:,} different numbers. "
+            f"The label{source.aside} is continuous: it has {count:,} different numbers. "
             "Give a `label` with two classes, or cut this one in two at a threshold."
         )
     is_rare = count > 2 and min(map(Counter.total, levels.spellings)) < _FEWEST_ROWS
     if is_rare or count > MOST_CLASSES:
         raise InputError(
-            f"The label, {source.words}, has {count:,} classes, given here with their rows: "
+            f"The label{source.aside} has {count:,} classes, given here with their rows: "
             f"{levels.counts_text()}. An audit takes up to {MOST_CLASSES}, of {_FEWEST_ROWS} rows "
             "or more each. Pick some with `classes` A,B, or correct the misspelt ones."
         )
@@ -201,8 +207,8 @@ def _class_names(classes: Any) -> list[Any]:
 def _beside(table: Table, option: str, given: Any) -> "pd.Series[Any]":
     if isinstance(given, pd.DataFrame) and given.shape[1] == 1:
         given = given.iloc[:, 0]
-    rows = table.cells.index
-    if not isinstance(given, pd.Series):
+    rows, is_labelled = table.cells.index, isinstance(given, pd.Series)
+    if not is_labelled:
         try:
             array: Any = np.ma.asarray(given, dtype=object)
         except (TypeError, ValueError):
@@ -210,14 +216,15 @@ def _beside(table: Table, option: str, given: Any) -> "pd.Series[Any]":
         if array.shape[1:] not in ((), (1,)) or not array.ndim:
             raise InputError(f"`{option}` is not a flat list. Give one value for each row.")
         given = pd.Series(array.ravel().tolist(), dtype=object)
-    elif table.is_indexed and not rows.equals(given.index) and set(rows) == set(given.index):
-        raise InputError(
-            f"`{option}` has the table's index in another order. Reindex it like the table, or "
-            "pass an array to pair the rows by position."
-        )
     if len(given) != len(rows):
         raise InputError(
             f"`{option}` has {counted(len(given), 'value')}, and the table "
             f"{counted(len(rows), 'row')}. Give one value for each row."
         )
-    return with_lists_as_text(given)
+    values: pd.Series[Any] = with_lists_as_text(given)
+    if is_labelled and is_in_another_order(table, values):
+        raise InputError(
+            f"`{option}` has other rows than the table, or has them in another order. Order it "
+            "like the table, give the name of a column, or pass an array to pair rows by position."
+        )
+    return values

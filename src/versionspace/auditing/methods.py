@@ -123,6 +123,7 @@ def _given_answers(study: Study) -> Iterator[str]:
     if "predictions" in given:
         kind = "Wilson's score intervals" if grouping else "exact (Clopper-Pearson)"
         yield f"The 95% intervals of proportions are {kind}{grouping}."
+        yield "The balanced accuracy has a score interval."
     if "scores" in given:
         yield f"The area under the ROC curve (AUC) has Newcombe's 95% score interval{grouping}."
 
@@ -133,7 +134,8 @@ def _tests(study: Study, evidence: Evidence) -> Iterator[str]:
     if study.is_fitted_elsewhere:
         statistic = "AUC" if evidence.has_scores else "AUC of the predicted classes"
     elif study.design.is_small:
-        statistic = f"AUC on pairs of {study.units} left out in turn"
+        left_out = "each group" if len(study.design.sizes) == 2 else f"pairs of {study.units}"
+        statistic = f"AUC on {left_out} left out in turn"
     else:
         statistic = "AUC pooled over one set of folds, within which labels were permuted"
     whole = ", keeping each group together" if study.design.is_grouped else ""
@@ -142,5 +144,6 @@ def _tests(study: Study, evidence: Evidence) -> Iterator[str]:
         f"Significance was assessed by a one-sided permutation test of the {statistic}{whole}"
         f"{again} ({evidence.test.extent})."
     )
-    if batches := study.data.batches:
+    within = evidence.within_batches
+    if (batches := study.data.batches) and within is not None and within.least_p < 1:
         yield f"The test was repeated within the {len(batches.names):,} batches."

@@ -47,8 +47,9 @@ class Evidence:
     def results(self, study: Study) -> str:
         """The figures for a paper, with the further tests: the first is never quoted alone."""
         parts = [self.words]
-        if self.within_batches is not None:
-            parts.append(f"within batches, {p_text(self.within_batches.p)}")
+        if (within := self.within_batches) is not None:
+            found = "no test is possible" if within.least_p == 1 else p_text(within.p)
+            parts.append(f"within batches, {found}")
         if self.without_doubtful is not None:
             parts.append(f"without {_doubtful_names(study)}, {self.without_doubtful.words}")
         return "; ".join(parts)
@@ -123,7 +124,7 @@ def _weighed(study: Study, evidence: Evidence) -> list[str]:
     within, rest = evidence.within_batches, evidence.without_doubtful
     rivals = []
     if study.data.batches and within is not None and within.p > LEVEL:
-        rivals.append(f"the batch, {study.data.batches.words}")
+        rivals.append(f"the batch{study.data.batches.source.aside}".removesuffix(","))
     if doubtful and (rest is None or not rest.is_significant):
         rivals.append(doubtful)
     p = test.p

@@ -74,11 +74,15 @@ def as_categories(table: Table, places: list[int]) -> Table:
     )
 
 
+def is_counted(index: "pd.Index[Any]") -> bool:
+    """Whether an index only numbers the rows. One of identifiers has words, or a name."""
+    return index.dtype.kind in "iu" and index.name in (None, *ROW_WORDS)
+
+
 def with_index(table: Table, name: Any = None) -> Table:
-    """With the index as a column of identifiers, if it is one: it has words, or a name."""
+    """With the index as a column of identifiers, if it is one."""
     index = table.cells.index
-    is_counted = index.dtype.kind in "iu" and index.name in (None, *ROW_WORDS)
-    if is_counted or table.having("id") or (name is not None and index.name != name):
+    if is_counted(index) or table.having("id") or (name is not None and index.name != name):
         return table
     return table.appending(str(index.name or "index"), index.to_flat_index().to_numpy(), "id")
 

@@ -13,7 +13,7 @@ from versionspace.notes import Note
 from versionspace.tables.kinds import is_named_like_identifier
 from versionspace.tables.levels import key_of
 from versionspace.tables.long_form import long_form_hint
-from versionspace.tables.roles import check_distinct, with_index
+from versionspace.tables.roles import check_distinct, is_counted, with_index
 from versionspace.tables.table import CellTexts, Table, folded
 from versionspace.text import counted, listed
 
@@ -89,6 +89,24 @@ def with_sheet(table: Table, sheet: Table, id: Any, words: str = "the sample she
     return both.giving("label", [-1]) if len(added) == 1 else both
 
 
+def is_in_another_order(table: Table, given: "pd.Series[Any]") -> bool:
+    """Whether a Series shows that its values are not those of the table's rows, one by one."""
+    for place in table.named(given.name)[:1]:  # as a sample sheet's own column is, after the join
+        own, theirs = _keys(table, place), _keys_of(given)
+        if own != theirs and sorted(own) == sorted(theirs) and place not in table.having("label"):
+            return True
+    rows, index = table.cells.index, given.index
+    if table.is_indexed and set(rows) == set(index):
+        return not rows.equals(index)
+    if is_counted(index):  # a fresh count from 0 says nothing of where its rows came from
+        is_fresh = any(each.equals(pd.RangeIndex(len(each))) for each in (rows, index))
+        return table.is_indexed and is_counted(rows) and rows.name == index.name and not is_fresh
+    table, names = with_index(table), _keys_of(index.to_flat_index().to_series())
+    columns = [_keys(table, place) for place in {*table.having("id"), *_candidates(table, None)}]
+    shared = max((len(set(names) & set(keys)) for keys in columns), default=0)
+    return names not in columns and 2 * shared > len(set(names))
+
+
 def _matching_columns(table: Table, sheet: Table, id: Any) -> tuple[int, int]:
     """The table's column and the sheet's that share the most identifiers."""
     if id is not None and not sheet.named(id) and not table.named(id):
@@ -126,7 +144,13 @@ def _candidates(table: Table, id: Any) -> list[int]:
 
 
 def _keys(table: Table, place: int) -> list[str]:
-    return list(map(key_of, table.texts(place)))
+    return _keys_of(table.column(place))
+
+
+def _keys_of(column: "pd.Series[Any]") -> list[str]:
+    codes, values = pd.factorize(column)
+    keys = [*map(key_of, values), ""]
+    return [keys[code] for code in codes]
 
 
 def _mismatch(table: Table, strangers: list[str], absent: list[str], is_total: bool) -> InputError:

@@ -88,7 +88,7 @@ class Table:
         """With a record of these cells beyond a limit, and of the values that they now hold."""
         censored, substitutes = dict(self.censored), dict(self.substitutes)
         for place, limits in columns.items():
-            name, values = self.names[place], self.cells[place].to_numpy(object, na_value=None)
+            name, values = self.names[place], self._plain_values(place)
             censored[name] = self.by_row(limits)
             substitutes[name] = {text: values[at] for at, text in limits.items()}
         return replace(self, censored=censored, substitutes=substitutes)
@@ -171,7 +171,7 @@ class Table:
         name = self.names[place]
         if not (put := self.substitutes.get(name)) or self.has_lost_index:
             return {}
-        texts, values = self.censored[name], self.cells[place].to_numpy(object, na_value=None)
+        texts, values = self.censored[name], self._plain_values(place)
         by_value = {value: text for text, value in put.items()}  # for rows that share a name
         return {
             at: texts[row] if put[texts[row]] == value else by_value[value]
@@ -191,6 +191,11 @@ class Table:
         exact = [place for place, name in enumerate(self.names) if name == text]
         key = folded(text)
         return exact or [place for place, name in enumerate(self.names) if folded(name) == key]
+
+    def _plain_values(self, place: int) -> list[Any]:
+        """With None for a gap, since NaN does not equal itself."""
+        column = self.cells[place]
+        return column.astype(object).where(column.notna(), None).tolist()
 
     def _numbered(self, wanted: object) -> int | None:
         text = str(wanted).strip() if isinstance(wanted, str | numbers.Integral) else ""

@@ -133,7 +133,7 @@ class TableRequest(TableOptions, VerbRequest):
         return checked_copy(self.classifier, self.value_of("seed"))
 
     def _dataset(self, **more: Any) -> Dataset:
-        names = "classes", "groups", "ignore", "independent"
+        names = "classes", "groups", "ignore", "independent", "raw"
         own = {name: getattr(self, name) for name in names}
         return prepare(self.features, self.labels, **self.given(TableOptions), **own, **more)
 
