@@ -58,7 +58,8 @@ def judge(study: Study, found: Findings, rng: Generator) -> Evidence:
 def _evidence(study: Study, design: Design, scores: Floats | None, rng: Generator) -> Evidence:
     """The AUC and its test. Without scores, the balanced accuracy stands for the AUC."""
     if scores is None:
-        figure = intervals.balanced_share(study.data.predictions == design.labels, design, 1)
+        right = np.asarray(study.data.predictions) == design.labels
+        figure = intervals.balanced_share(right, design, 1)
     else:
         figure = intervals.aucs(compare(design, [(np.arange(len(scores)), scores)]), design, 1)[0]
     test = _test(study, design, scores, np.zeros_like(design.labels), rng)

@@ -80,7 +80,7 @@ def features_of(table: Table, places: list[int], rows: Indices) -> Features:
     numeric = sorted([*numeric, *dates])
     features.table = table.replacing(dates)
     block, names = features.table.numbers(numeric), [table.names[place] for place in numeric]
-    is_empty = np.isnan(block)[rows].all(axis=0)
+    is_empty = np.asarray(np.isnan(block)[rows].all(axis=0))
     for index, (kind, is_sure) in kinds.suspicions(block, names, numeric).items():
         is_open = names[index] not in table.roles and not is_empty[index]
         if is_open and not any(table.limits(numeric[index]).values()):

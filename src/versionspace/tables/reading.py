@@ -164,13 +164,14 @@ def _as_frame(features: Any) -> pd.DataFrame:
         raise InputError(
             f"`features` is {quoted(features)}, not a table. Read a file with read_table first."
         )
-    if issparse(features) or (isinstance(features, np.ndarray) and features.ndim == 2):
+    is_sparse = bool(issparse(features))
+    if is_sparse or (isinstance(features, np.ndarray) and features.ndim == 2):
         check_size(features.shape[0], features.shape[-1])  # before anything copies it
     try:
         has_fields = isinstance(features, np.ndarray) and features.dtype.names
         if isinstance(features, Mapping | pd.Series) or has_fields:
             return pd.DataFrame(features)
-        array = np.asanyarray(features.toarray() if issparse(features) else features)
+        array = np.asanyarray(features.toarray() if is_sparse else features)
         if array.ndim not in (1, 2):
             raise ValueError(f"it has {array.ndim} dimensions")
         frame = pd.DataFrame(array if isinstance(array, np.ma.MaskedArray) else np.asarray(array))
