@@ -15,7 +15,7 @@ from versionspace.model.channels import CHANNELS, channel_from
 from versionspace.model.patterns import PATTERNS, patterns_from
 from versionspace.model.problem import problem_from
 from versionspace.model.routes import Support
-from versionspace.model.students import Named
+from versionspace.model.students import Named, student_named
 from versionspace.model.titles import recorded_words
 from versionspace.model.values import example_of
 
@@ -172,3 +172,9 @@ def test_a_record_has_the_words_of_its_problem():
     problem = problem_from(SPHERICAL, "logit:3", "random-features:2")
     assert recorded_words(problem.record()) == problem.words()
     assert problem.words().endswith("strength 3, relu random features of width 2")
+
+
+def test_an_online_rule_on_unequal_clusters_is_said_to_have_no_intercept():
+    problem = problem_from("spherical", patterns="clusters:positive=0.1")
+    (note,) = problem.intercept_notes(map(student_named, ["online-logistic", "logistic", "gibbs"]))
+    assert note.text.endswith("than a constant answer: online-logistic.")

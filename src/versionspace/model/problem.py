@@ -11,7 +11,7 @@ from versionspace.model.machines import Machine, SphericalPerceptron, machine_fr
 from versionspace.model.patterns import GaussianPatterns, Patterns, patterns_from
 from versionspace.model.priors import Prior
 from versionspace.model.selections import Selection, selection_from
-from versionspace.model.students import Student
+from versionspace.model.students import Online, Student
 from versionspace.model.values import Number, Value
 from versionspace.notes import Note
 from versionspace.text import joined
@@ -51,7 +51,8 @@ class Problem:
         if student.fit_intercept is not None:
             return student.fit_intercept
         if self.patterns.family == "clusters":
-            return self.patterns.has_intercept and student.kind.name != "hebb"
+            sums_patterns = student.kind.name == "hebb" or isinstance(student, Online)
+            return self.patterns.has_intercept and not sums_patterns
         return "fit_intercept" in student.keys and self.channel.has_unequal_classes
 
     def intercept_notes(self, students: Iterable[Student]) -> list[Note]:
