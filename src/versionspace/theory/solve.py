@@ -3,16 +3,17 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from versionspace import progress
 from versionspace.model.routes import R, Support, choose_route, routes_for
-from versionspace.model.students import Penalized
+from versionspace.model.students import L1Penalized, Online, Penalized
 from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats
-from versionspace.theory.pointwise import failed
+from versionspace.theory.pointwise import alike, failed
 from versionspace.theory.records import (
     ALPHA_RANGE,
     BoundRoute,
@@ -93,9 +94,7 @@ def curves(jobs: Sequence[Job]) -> list[Curve]:
     for route, own in by_route.items():
         asked = [(request, _per_weight(request, alphas)) for request, alphas in own.values()]
         with progress.task(asked[0][0].student.label, sum(len(alphas) for _, alphas in asked)):
-            solved = (
-                route.solve_many(asked) if route.solve_many else [_solved(route, *a) for a in asked]
-            )
+            solved = _solved(route, asked)
         for (index, job), each in zip(own.items(), solved, strict=True):
             found[index] = _as_asked(*job, each)
     return [found[index] for index in range(len(jobs))]
@@ -122,7 +121,10 @@ def profile(request: Request, alpha: float, overlaps: Sequence[float]) -> list[P
     if isinstance(route, str):
         return [Point("unsupported", note=route)] * len(overlaps)
     distinct, places = np.unique(overlaps, return_inverse=True)
-    points = route.solve(request, alpha / request.problem.weights_per_unit, distinct)
+    try:
+        points = route.solve(request, alpha / request.problem.weights_per_unit, distinct)
+    except ArithmeticError as error:
+        points = alike(failed(error), distinct)
     return [_trusted(request, points[place]) for place in places]
 
 
@@ -168,13 +170,18 @@ def _per_weight(request: Request, alphas: Sequence[float]) -> Floats:
     return np.asarray(np.divide(sorted(set(alphas) - {0}), request.problem.weights_per_unit))
 
 
-def _solved(route: CurveRoute, request: Request, alphas: Floats) -> Curve:
-    """The route's curve. If what its points share is lost, as its jumps may be, they all fail."""
-    try:
-        return route.solve(request, alphas)
-    except ArithmeticError as error:
-        progress.advance(len(alphas))
-        return Curve([failed(error)] * len(alphas))
+def _solved(route: CurveRoute, jobs: Sequence[tuple[Request, Floats]]) -> Sequence[Curve]:
+    """The route's curves. If what the points of one share is lost, they fail, and no others."""
+    if route.solve_many and len(jobs) > 1:
+        with suppress(ArithmeticError):  # then each alone, to tell whose it was
+            return route.solve_many(jobs)
+    found = []
+    for request, alphas in jobs:
+        try:
+            found.append(route.solve(request, alphas))
+        except ArithmeticError as error:
+            found.append(Curve(alike(failed(error), alphas)))
+    return found
 
 
 def _as_asked(request: Request, alphas: Sequence[float], solved: Curve) -> Curve:
@@ -194,18 +201,19 @@ def _as_asked(request: Request, alphas: Sequence[float], solved: Curve) -> Curve
 
 
 def _without_examples(request: Request) -> Point:
-    """The limit alpha -> 0: any few examples can be learned, and they constrain nothing."""
+    """The limit alpha -> 0: so few examples constrain nothing, and most students fit them all."""
     student = request.student
     if _LIMIT_WITHOUT_EXAMPLES.unmet(request.problem) or not student.kind.is_named:
         note = f"The limit of {student.label} at alpha 0 is not offered here. Use `alpha` 0.001."
         return Point("unsupported", note=note)
     overlap = student.kind.overlap_without_examples * request.machine.largest_overlap
     cost = math.exp(-1 / student.temperature) if student.temperature else 0.0
+    fits = not isinstance(student, L1Penalized | Online)  # too few weights, or too short a step
     return Point(
         method="exact",
         stable=True,
         error=math.acos(overlap) / math.pi,
-        train_error=cost / (1 + cost),
+        train_error=cost / (1 + cost) if fits else math.nan,
         overlap=overlap,
         notes=(Note("The rows at alpha 0 give the limit of small alpha.", "detail"),),
     )

@@ -75,8 +75,7 @@ def bayes(jobs: Jobs) -> list[Curve]:
         return teacher.points(patterns, alpha, teacher.equilibrium(patterns, alpha))
 
     def with_jumps(problem: Problem, curve: Curve) -> Curve:
-        is_solved = curve.points and all(point.status == "ok" for point in curve.points)
-        return Curve(curve.points, teacher_of(problem).jumps(problem.patterns) if is_solved else [])
+        return Curve(curve.points, teacher_of(problem).jumps(problem.patterns))
 
     problems = [request.problem for request, _ in jobs]
     return [*map(with_jumps, problems, in_groups(jobs, solve, 256))]

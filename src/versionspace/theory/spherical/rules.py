@@ -17,9 +17,7 @@ from versionspace.model.students import Penalized
 from versionspace.notes import Note
 from versionspace.numerics.arrays import Floats, Indices
 from versionspace.numerics.gaussian import SQRT_2PI, hazard, log_tail
-from versionspace.numerics.roots import NotConverged
 from versionspace.numerics.rows import totals
-from versionspace.theory.pointwise import failed
 from versionspace.theory.records import Curve, Jump, Point, Request
 from versionspace.theory.spherical.convex_saddle import Batch, ConvexProblem
 from versionspace.theory.spherical.examples import Columns
@@ -35,7 +33,7 @@ _NEAREST = 1e-7  # a curve is solved up to this share of its end, and is straigh
 _ROUNDING = 1e-13  # an alpha this near the end is the end
 _LARGER_CLASS = Note(
     "In some rows the student misses over 99% of the smaller class: it just answers the larger. "
-    "Read error_positive and error_negative, not the error alone."
+    "Read each class's error, which `curve` gives as error_positive and error_negative."
 )
 
 
@@ -65,11 +63,7 @@ def in_groups(
     for group in groups.values():
         for start in range(0, len(group), size):
             owners, requests, places = zip(*group[start : start + size], strict=True)
-            try:
-                points = solve(requests, np.array(places))
-            except NotConverged as error:
-                points = [failed(error)] * len(owners)
-            for job, point in zip(owners, points, strict=True):
+            for job, point in zip(owners, solve(requests, np.array(places)), strict=True):
                 found[job].append(point)
             progress.advance(len(owners))
     return [*map(Curve, found)]
@@ -201,10 +195,7 @@ def _consistent(jobs: Jobs, columns_at: ColumnsAt, at_the_end: dict[str, float])
 
 def _last_student(request: Request, known: dict[str, float]) -> list[Jump]:
     """The curve's end, if it has one. Both students end as the one that `edge_of` finds."""
-    try:
-        end, m, b = edge_of(request.problem, with_intercept=has_intercept(request))
-    except NotConverged:  # which fails the curve's points too
-        return []
+    end, m, b = edge_of(request.problem, with_intercept=has_intercept(request))
     if math.isinf(end):
         return []
     batch, one = batch_of([request]), np.ones(1)

@@ -193,7 +193,8 @@ def _least_shortfall(
         by_b = -s * (short @ y) - cap * rare_y
         aa = below @ (x * x) - 2 * ds * (edge @ x) + blur * missed + ds * ds * (edge @ u)
         ab, bb = below @ (x * y) - ds * (edge @ y), missed
-        da, db = np.array([ab * by_b - bb * by_a, ab * by_a - aa * by_b]) / (aa * bb - ab * ab)
+        determinant = aa * bb - ab * ab or math.nan  # lost in rounding, and so is the search
+        da, db = np.array([ab * by_b - bb * by_a, ab * by_a - aa * by_b]) / determinant
         is_flat = abs(by_a * da + by_b * db) < 1e-17 * size
         if is_flat or abs(a) > most or _rules_out_collapse(value, V):
             by_V = -2 * (s * short[shift > 0].sum() + rare_field + cap * rare_share)
