@@ -223,3 +223,14 @@ def test_a_raw_array_keeps_its_columns_in_place_and_is_not_said_to_be_filled():
     np.testing.assert_array_equal(data.raw(), np.column_stack([np.zeros(20), values]))
     assert "column's mean" in said(prepare(table, labels))
     assert "column's mean" not in said(data) + said(prepare(table, labels, predictions=labels))
+
+
+@pytest.mark.parametrize("ignore", [None, "status"])
+def test_a_table_s_own_column_given_as_a_series_is_no_feature(ignore):
+    table = NAMED[["a", "b", "status", "subject"]]
+    data = prepare(table, table["status"], groups=table["subject"], ignore=ignore)
+    assert data.features.names == ["a", "b"]
+
+
+def test_labels_that_were_only_derived_from_a_column_leave_it_a_feature():
+    assert prepare(NAMED[["a", "b"]], NAMED["a"] > NAMED["a"].median()).features.names == ["a", "b"]

@@ -179,10 +179,15 @@ def test_hold_out_bound_covers_the_error_of_the_rule_that_it_tested():
     assert 0.1 < misses / 150 <= 0.3 + 2 * np.sqrt(0.3 * 0.7 / 150)
 
 
-def test_a_small_class_near_one_half_sets_the_width_of_a_balanced_share():
-    sizes, shares = np.array([100, 100, 100, 12]), np.array([0.98, 0.98, 0.98, 0.5])
-    outcomes = np.hstack([np.arange(n) < n * share for n, share in zip(sizes, shares, strict=True)])
-    design = Design(np.repeat(range(4), sizes), np.arange(sizes.sum()))
-    found = intervals.balanced_share(outcomes, design, 1)
-    se = np.sqrt((shares * (1 - shares) / sizes).sum()) / 4
-    assert found.upper - found.lower == pytest.approx(2 * 1.96 * se, rel=0.03)
+@pytest.mark.parametrize(
+    ("sizes", "shares"), [([100, 100, 100, 12], [0.98, 0.98, 0.98, 0.85]), ([10] * 10, [0.95] * 10)]
+)
+def test_a_balanced_share_is_covered_with_one_small_class_and_with_many(sizes, shares):
+    labels, rng = np.repeat(range(len(sizes)), sizes), np.random.default_rng(0)
+    design, covered = Design(labels, np.arange(len(labels))), 0
+    for _ in range(400):
+        found = intervals.balanced_share(
+            rng.random(len(labels)) < np.take(shares, labels), design, 1
+        )
+        covered += found.lower <= np.mean(shares) <= found.upper
+    assert 0.93 < covered / 400 < 0.995

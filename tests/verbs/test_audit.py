@@ -1,3 +1,4 @@
+import io
 import math
 import runpy
 from pathlib import Path
@@ -225,3 +226,11 @@ def test_result_survives_saving(tmp_path):
 def test_the_example_table_is_what_its_script_makes():
     made = runpy.run_path(str(EXAMPLES / "make_table.py"))["make_table"]()
     pd.testing.assert_frame_equal(made, pd.read_csv(EXAMPLES / "patients.csv"))
+
+
+def test_the_methods_paragraph_says_what_became_of_values_below_a_limit():
+    values, labels = gaussian(30, 2)
+    cells = ["<0.1", "<0.1", *map(str, abs(values[2:, 0]) + 0.1)]
+    text = pd.DataFrame({"a": cells, "b": values[:, 1], "y": labels}).to_csv(index=False)
+    result = quick_audit(vs.read_table(io.BytesIO(text.encode())), "y")
+    assert "took 2 cells below a limit as half" in result.details["methods_paragraph"]["text"][0]

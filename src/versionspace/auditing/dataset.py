@@ -243,6 +243,10 @@ def _named_roles(
             option = "ignore" if roles[target.place] == "ignored" else roles[target.place]
             raise InputError(f"`{option}` names the label, {target.words}. Name another column.")
         roles[target.place] = "label"
+    for option, source in {"label": target, **sources}.items():  # a Series may be one of them
+        for place in table.named(source.values.name):
+            if table.cells[place].array.equals(source.values.array):
+                roles.setdefault(place, option)
     return roles
 
 

@@ -6,8 +6,9 @@ get the score interval of a test set with fewer rows. `INFLATION` was chosen by 
 benchmarks/bench_calibration.py measures the coverage.
 """
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from scipy.optimize import brentq
@@ -44,19 +45,21 @@ def share(outcomes: Floats | Flags, groups: Indices, inflation: float) -> Estima
 
 
 def balanced_share(outcomes: Floats | Flags, design: Design, inflation: float) -> Estimate:
-    """The mean over the classes of each one's mean outcome, with a score interval.
+    """The mean over the classes of each one's mean outcome.
 
-    Its variance is that of equal means or, if larger, that of the means found: a small class near
-    one half varies more than a mean near 1 suggests.
+    Its interval spans two. The score interval for equal means is too short where a small class
+    differs. The classes' own intervals, added in squares (Zou and Donner 2008), are too short on
+    one side where there are many.
     """
-    means = np.bincount(design.labels, outcomes) / design.class_sizes
-    residuals = outcomes - means[design.labels]
-    sides = [design.labels == code for code in range(len(means))]
-    inverses = 1 / np.array([effective_rows(residuals[s], design.groups[s]) for s in sides])
-    value = float(means.mean())
-    found = inverses @ (means * (1 - means)) / max(value * (1 - value), 1e-12)
-    rows = len(means) ** 2 / max(inverses.sum(), found) / inflation
-    return _score_interval(value, lambda mean: mean * (1 - mean) / rows)
+    sides = [design.labels == code for code in range(len(design.class_sizes))]
+    each = [share(outcomes[side], design.groups[side], inflation) for side in sides]
+    means, lowers, uppers = np.array([astuple(one) for one in each]).T
+    residuals, value = outcomes - means[design.labels], float(means.mean())
+    inverse = sum(1 / effective_rows(residuals[side], design.groups[side]) for side in sides)
+    variance = inflation * inverse / len(sides) ** 2
+    equal = _score_interval(value, lambda mean: mean * (1 - mean) * variance)
+    below, above = (math.dist(means, ends) / len(sides) for ends in (lowers, uppers))
+    return Estimate(value, min(equal.lower, value - below), max(equal.upper, value + above))
 
 
 def aucs(comparisons: Comparisons, design: Design, inflation: float) -> list[Estimate]:

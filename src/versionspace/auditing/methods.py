@@ -10,6 +10,7 @@ from versionspace.auditing.findings import Findings, Records
 from versionspace.auditing.intervals import INFLATION
 from versionspace.auditing.study import Study
 from versionspace.auditing.verdict import Evidence
+from versionspace.tables.gaps import substitutions
 from versionspace.text import counted, joined
 
 # What a row rests on, and its sources.
@@ -36,6 +37,8 @@ def references(found: Findings) -> Records:
 def paragraph(study: Study, evidence: Evidence | None) -> str:
     """The data, what was done with them, and the result if there is one."""
     sentences = [f"The data had {size_text(study)}, in the classes {classes_text(study)}."]
+    for words, cells in substitutions(study.data.features.table).items():
+        sentences.append(f"The analysis took {counted(len(cells), 'cell')} {words}.")
     if evidence is not None:
         validation = evidence.validation
         sentences += _cross_validation(study, validation) if validation else _given_answers(study)

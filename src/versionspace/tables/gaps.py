@@ -148,7 +148,8 @@ def _described(table: Table, texts: Container[str]) -> list[int]:
     return [p for p, name in enumerate(table.names) if name in texts and table.may_be_feature(p)]
 
 
-def _limit_notes(table: Table) -> list[Note]:
+def substitutions(table: Table) -> dict[str, list[tuple[int, str]]]:
+    """The column and text of each cell beyond a limit, by the words for what became of it."""
     rule = table.options.get("below_limit")
     found: dict[str, list[tuple[int, str]]] = {}
     for place in _described(table, table.substitutes):
@@ -160,14 +161,18 @@ def _limit_notes(table: Table) -> list[Note]:
         for text in limits.values():
             words = sides.get(text[:1], f"with no value as {low}, by the column's least value")
             found.setdefault(words, []).append((place, text))
+    return found
+
+
+def _limit_notes(table: Table) -> list[Note]:
     return [
         Note(
             f"Took {counted(len(cells), 'cell')} {words}, in "
             + listed((table.names[place] for place in dict(cells)), 5)
             + (f", such as {quoted(cells[0][1])}." if cells[0][1] else ".")
-            + (" `below_limit` chooses the rule." if rule is None else ""),
+            + ("" if table.options.get("below_limit") else " `below_limit` chooses the rule."),
         )
-        for words, cells in found.items()
+        for words, cells in substitutions(table).items()
     ]
 
 
