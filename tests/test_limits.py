@@ -74,6 +74,7 @@ def cap():
     resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
 @pytest.mark.parametrize("area", PAST_A_LIMIT)
 def test_refused_at_once(area, tmp_path):

@@ -106,6 +106,7 @@ def test_a_fit_that_runs_out_of_steps_raises(monkeypatch):
         scores_of(Learner(), values, [labels], np.arange(50) < 5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("copies", [1, 2])
 def test_pls_da_takes_folds_in_which_the_classes_have_one_mean(copies):
     column = np.tile([1.0, -1.0], 8)[:, None]

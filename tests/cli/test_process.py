@@ -78,6 +78,7 @@ def test_a_write_that_fails_midway_leaves_the_old_file(tmp_path):
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("out.json", "precious")]
 
 
+@pytest.mark.slow
 def test_long_work_shows_a_bar_on_a_terminal_and_ctrl_c_ends_it_cleanly(tmp_path):
     (tmp_path / "out.csv").write_text("precious")
     screen, terminal = pty.openpty()

@@ -91,6 +91,9 @@ def _check_numbers(result):
         lacks = may_lack & rows["train_error"].isna()
         rows = rows.assign(train_error=rows["train_error"].mask(lacks, rows["test_error"]))
         rows = rows.assign(gap=rows["gap"].mask(lacks, 0.0))
+    if kind == "profile" and result.parameters["machine"] in ("parity", "committee"):
+        assert rows[["train_error", "gap"]].isna().all(axis=None), "a tree's profile knows neither"
+        rows = rows.assign(train_error=rows["test_error"], gap=0.0)
     assert rows[_ANSWERS[kind]].notna().all(axis=None), "NaN marked ok"
     for name in {"error", "train_error"} & set(_ANSWERS[kind]):
         assert rows[name].between(0, 1).all(), name

@@ -37,6 +37,7 @@ def test_the_search_finds_them_for_every_kind_of_problem(kind, trial, examples):
     assert_finds_the_optima(*problem(25, examples, *kind, trial))
 
 
+@pytest.mark.slow
 # Replica gaps from a separate implementation; at alpha = 80, its limit 0.528/sqrt(alpha).
 @pytest.mark.parametrize(
     ("dimension", "alpha", "replica"), [(101, 1, 0.4870), (101, 5, 0.2327), (51, 80, 0.0590)]

@@ -43,6 +43,7 @@ def test_chains_in_different_phases_are_unmixed():
     assert (warm.status, warm.method) == ("unmixed", "sampled")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("channel", "examples"), [("flips:0", 183), ("flips:0.1", 305)])
 def test_cold_chains_mix_where_the_teachers_phase_is_the_only_one(channel, examples):
     cold, _ = run([Named("gibbs", 0.3)], 61, examples, channel=channel)

@@ -81,6 +81,7 @@ def test_visits_within_a_reach_are_uniform_there():
     assert agreement(COMMITTEE_3, instance, rng, reach=1.3) > 1e-3
 
 
+@pytest.mark.slow
 # A parity machine's version space has a mirror image, which the tethered paths mostly miss.
 @pytest.mark.parametrize(
     ("machine", "low", "high"), [(PARITY_2, 0.25, 1), (COMMITTEE_3, 0.85, 1.15)]
@@ -155,6 +156,7 @@ def test_the_student_is_consistent_and_repeatable(machine, inputs, examples, pat
     assert gibbs(*trial(machine.hidden * inputs, examples, **options)).error == outcome.error
 
 
+@pytest.mark.slow
 def test_chains_that_freeze_are_unmixed_and_the_result_says_why():
     with pytest.warns(UserWarning, match="unmixed"):
         result = simulate(ParityMachine(5), alpha=4, dimension=60, trials=1, effort=0.2)

@@ -43,6 +43,7 @@ def exact_optima(machine, instance):
     return (errors - wrong.mean(axis=1)).max(), errors[~wrong.any(axis=1)].max()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("machine", "dimension", "examples"),
     [(PARITY_2, 6, 9), (PARITY_2, 6, 24), (PARITY_3, 6, 20), (COMMITTEE_3, 6, 20)],

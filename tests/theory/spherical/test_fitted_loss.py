@@ -58,6 +58,7 @@ def test_a_jump_in_curvature_against_the_exact_force(penalty):
     assert found == pytest.approx(exact, abs=1e-7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "function",
     [lambda z: math.exp(-z), lambda z: np.maximum(0, 1 - z) ** 1.5, lambda z: abs(1 - z)],

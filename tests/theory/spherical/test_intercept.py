@@ -29,6 +29,7 @@ def agree(students, dimension=60, trials=16, **options):
         assert ((runs[name] - theory[name]).abs() <= allowed).all(), name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("students", "options"),
     [
