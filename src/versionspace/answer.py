@@ -1,6 +1,5 @@
 """What a verb's run answers, and the last step: build the Result, and fail loudly if a row did."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,7 +22,6 @@ from versionspace.text import spelt
 OnFailure = Literal["raise", "flag"]
 
 _WEAKEST_FIRST = ("approximation", "replica", "proved")
-_FIGURE = re.compile(r"\d[\d.,]*(e[-+]\d+)?")
 
 
 @dataclass(frozen=True)
@@ -92,18 +90,15 @@ def swept_answer(
 
 
 def _swept_notes(answers: Sequence[tuple[Mapping[str, Any], Answer]]) -> list[Note]:
-    """Each note once, and the first on each topic.
-
-    Those whose figures change along the sweep name their setting. All but the first are details.
-    """
-    alike: dict[str, dict[int, dict[Note, None]]] = defaultdict(lambda: defaultdict(dict))
+    """Each note once. Those that change on one topic name their setting, and the first is shown."""
+    by_topic: defaultdict[object, dict[int, list[Note]]] = defaultdict(dict)
     for at, (_, answer) in enumerate(answers):
-        for note in answer.notes:
-            alike[note.topic or _FIGURE.sub("", note.text)][at][note] = None
+        for note in dict.fromkeys(answer.notes):
+            by_topic[note.topic or note].setdefault(at, []).append(note)
     notes: list[Note] = []
-    for found in alike.values():
+    for found in by_topic.values():
         first, *_ = found.values()
-        if next(iter(first)).topic or all(each == first for each in found.values()):
+        if all(each == first for each in found.values()):
             notes += first
             continue
         for at, own in found.items():
@@ -111,9 +106,10 @@ def _swept_notes(answers: Sequence[tuple[Mapping[str, Any], Answer]]) -> list[No
                 value if isinstance(value, str) else f"{key} = {spelt(value)}"
                 for key, value in answers[at][0].items()
             )
-            notes += [
-                Note(f"At {place}: {n.text}", n.level if own is first else "detail") for n in own
-            ]
+            for text, level, topic in own:
+                notes.append(
+                    Note(f"At {place}: {text}", level if own is first else "detail", topic)
+                )
     return notes
 
 

@@ -7,7 +7,7 @@ NoteLevel = Literal["warning", "note", "detail"]
 
 
 class Note(NamedTuple):
-    """Of the notes on one ``topic``, a sweep keeps only the first."""
+    """A note whose words change with the problem has a ``topic``, by which a sweep groups it."""
 
     text: str
     level: NoteLevel = "note"

@@ -149,7 +149,8 @@ def _first_screen_notes(
             yield Note(
                 f"At N = {size}, expect errors to differ from the theory for infinite N by "
                 f"{units / size:.0%} or more. To compare the two, use a `dimension` of at least "
-                f"{USUAL_UNIT_INPUTS * units}."
+                f"{USUAL_UNIT_INPUTS * units}.",
+                topic="few inputs a unit",
             )
     searched = {
         row.label: KINDS[row.student.kind].search_gives
@@ -166,7 +167,8 @@ def _first_screen_notes(
     if most := max((record["empty_trials"] for _, record in solved), default=0):
         yield Note(
             f"Means leave out the trials that have no such student (empty_trials): up to {most:,} "
-            f"of a row's {parameters['trials']:,}."
+            f"of a row's {parameters['trials']:,}.",
+            topic="empty trials",
         )
     if parameters["per"] == "input":
         yield Note(

@@ -120,12 +120,13 @@ def _answer(setting: StoredSetting, log: TrialLog) -> Answer:
         if row.key and simulated.problem
         if row.student.revision != revision_of(simulated.route(row))
     )
-    warnings = [setting.warning] + [
-        f"The simulation of {label} has been corrected since its trials were stored. Repeat "
-        "their command before you quote them."
-        for label in corrected
-    ]
-    notes = [Note(text, "warning") for text in warnings if text]
+    notes = [Note(setting.warning, "warning", "too small")] if setting.warning else []
+    for label in corrected:
+        text = (
+            f"The simulation of {label} has been corrected since its trials were stored. Repeat "
+            "their command before you quote them."
+        )
+        notes.append(Note(text, "warning"))
     return replace(answer, notes=[*notes, *answer.notes])
 
 

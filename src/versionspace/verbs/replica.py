@@ -137,7 +137,8 @@ def point_notes(
     """Each point's own notes, and one on an ansatz that is known not to hold."""
     takes_rsb = not isinstance(route, str) and "rsb" in route.options
     for point in points:
-        yield from map(Note, (point.note or "").splitlines())
+        topic = f"where {request.student.kind.name} ends" if point.status == "empty" else None
+        yield from (Note(line, topic=topic) for line in (point.note or "").splitlines())
         yield from point.notes
         if point.stable is False and point.status == "ok" and takes_rsb:
             yield _UNSTABLE

@@ -69,7 +69,8 @@ def notes(problem: Problem, examples: Sequence[float]) -> Iterator[Note]:
     if max(examples) > _FEW * _levels(problem):
         yield Note(
             f"Past {_FEW * _levels(problem):,.0f} examples the spectrum runs out, and the exponent "
-            "is no longer that of an endless power law."
+            "is no longer that of an endless power law.",
+            topic="end of the spectrum",
         )
 
 

@@ -150,7 +150,7 @@ class SimulateRequest(TrialOptions, StudentRequest):
             students = dict(zip(student_labels(each.students), each.students, strict=True))
             simulated = Simulated(each.record(), own_rows, each.problem, students)
             answer = Answer(each.record(), *tabulate(simulated, log, theory_value))
-            warning = [Note(doubt, "warning")] if doubt else []
+            warning = [Note(doubt, "warning", "too small")] if doubt else []
             answers.append(replace(answer, notes=[*warning, *notes, *answer.notes]))
         if unmixed := _unmixed_warning([row for each in rows for row in each], log):
             _warn(unmixed)
