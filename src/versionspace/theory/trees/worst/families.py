@@ -42,7 +42,8 @@ class Split(NamedTuple):
     def of(self, one: TreeAnsatz) -> TreeAnsatz:
         C = self.stiffness * one.C / self.m
         p = self.sharpness * _usual_sharpness(one) / C
-        return one._replace(p=p, C=C, m=self.m, rho=(1 - self.spread * one.p) / (1 - p))
+        shared = max(1 - self.spread * one.p, 0.1)  # q0 must stay above R^2
+        return one._replace(p=p, C=C, m=self.m, rho=shared / (1 - p))
 
 
 def best_split(network: CommitteeNetwork, one: TreeAnsatz) -> Split:
