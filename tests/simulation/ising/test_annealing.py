@@ -25,6 +25,7 @@ def assert_finds_the_optima(signed, teacher):
 SIZES = [(24, 48), (25, 125), (25, 50), (25, 5)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "size"), list(zip(KINDS, SIZES, strict=True)))
 def test_the_search_finds_the_enumerated_optima(kind, size):
     assert_finds_the_optima(*problem(*size, *kind))

@@ -166,6 +166,7 @@ def test_chains_that_freeze_are_unmixed_and_the_result_says_why():
     assert "froze in a glass" in " ".join(repr(result).split())
 
 
+@pytest.mark.slow
 def test_far_students_are_ruled_out_only_above_the_transition():
     """That lies at alpha = 3.19, and counting alone rules out nothing below 5."""
     below, above = (_reach(*trial(60, p, 1, machine=PARITY_3, effort=0.3)) for p in (120, 240))

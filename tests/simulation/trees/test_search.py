@@ -67,6 +67,7 @@ def test_the_kernel_s_slopes_are_those_of_the_error(machine):
     assert error_slopes(own.mistakes(machine.hidden), angles) == pytest.approx(slopes, abs=1e-8)
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(
     st.sampled_from([vs.ParityMachine(1), PARITY_2, PARITY_3, COMMITTEE_3]),

@@ -118,6 +118,7 @@ def logistic_past_capacity(excess):
     return np.exp(-logs[0]), special.ndtr(-np.exp(logs[1]) / 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("excess", "tolerance"), [(1e-6, 1e-4), (1e-9, 1e-3), (6.3e-11, 0.03)])
 @pytest.mark.parametrize(
     ("loss", "expected"), [("hinge", hinge_past_capacity), ("logistic", logistic_past_capacity)]
