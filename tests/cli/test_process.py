@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 pty = pytest.importorskip("pty")
 
 COMMAND = [sys.executable, "-m", "versionspace"]
@@ -78,7 +80,6 @@ def test_a_write_that_fails_midway_leaves_the_old_file(tmp_path):
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("out.json", "precious")]
 
 
-@pytest.mark.slow
 def test_long_work_shows_a_bar_on_a_terminal_and_ctrl_c_ends_it_cleanly(tmp_path):
     (tmp_path / "out.csv").write_text("precious")
     screen, terminal = pty.openpty()
@@ -121,7 +122,6 @@ def test_ctrl_c_while_the_command_loads_is_quiet():
     assert (done.returncode, done.stderr) == (130, "")
 
 
-@pytest.mark.slow
 def test_the_shell_completes_subcommands_and_students():
     def completions(words):
         settings = {"_VERSIONSPACE_COMPLETE": "complete_bash", "COMP_WORDS": words}

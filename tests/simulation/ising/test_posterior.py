@@ -17,6 +17,8 @@ from versionspace.simulation.ising.tempering import Energy, sample
 from versionspace.simulation.measure import signed_patterns
 from versionspace.simulation.message_passing import label_steps, smoothed
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("patterns", "dimension"), [("binary", 6), ("gaussian", 7)])
 def test_tempering_draws_the_boltzmann_law_and_no_other(patterns, dimension):
@@ -43,7 +45,6 @@ def test_chains_in_different_phases_are_unmixed():
     assert (warm.status, warm.method) == ("unmixed", "sampled")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("channel", "examples"), [("flips:0", 183), ("flips:0.1", 305)])
 def test_cold_chains_mix_where_the_teachers_phase_is_the_only_one(channel, examples):
     cold, _ = run([Named("gibbs", 0.3)], 61, examples, channel=channel)

@@ -13,6 +13,8 @@ from versionspace.simulation.measure import signed_patterns
 from versionspace.simulation.routes import route_of
 from versionspace.simulation.spherical import hamiltonian, tempering
 
+pytestmark = pytest.mark.slow
+
 
 def outcome_and_instance(
     student, channel, dimension, examples, patterns="gaussian", effort=1.0, chain=0
@@ -128,7 +130,6 @@ def test_tempering_keeps_the_law_of_the_coldest_rung(monkeypatch):
 
 
 # Replica values: the overlap, and the training error.
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("student", "channel", "alpha", "overlap", "train_error"),
     [
@@ -146,7 +147,6 @@ def test_the_default_effort_mixes_where_the_theory_knows_no_glass(
     assert outcome.train_error == pytest.approx(train_error, abs=0.02)
 
 
-@pytest.mark.slow
 def test_a_hard_phase_is_unmixed():
     """Past the jump at alpha = 3.36 the posterior is the teacher's, and no chain finds it."""
     assert outcome_and_instance("bayes", "wedge:0.8", 100, 350, effort=0.2)[0].status == "unmixed"

@@ -16,6 +16,8 @@ from versionspace.simulation.trees import measure, volume
 from versionspace.simulation.trees.billiard import SoftBilliard
 from versionspace.simulation.trees.sampling import _VOTERS, _reach, _sample, bayes, gibbs
 
+pytestmark = pytest.mark.slow
+
 PARITY_2, PARITY_3, COMMITTEE_3 = ParityMachine(2), ParityMachine(3), CommitteeMachine(3)
 
 
@@ -81,7 +83,6 @@ def test_visits_within_a_reach_are_uniform_there():
     assert agreement(COMMITTEE_3, instance, rng, reach=1.3) > 1e-3
 
 
-@pytest.mark.slow
 # A parity machine's version space has a mirror image, which the tethered paths mostly miss.
 @pytest.mark.parametrize(
     ("machine", "low", "high"), [(PARITY_2, 0.25, 1), (COMMITTEE_3, 0.85, 1.15)]
@@ -156,7 +157,6 @@ def test_the_student_is_consistent_and_repeatable(machine, inputs, examples, pat
     assert gibbs(*trial(machine.hidden * inputs, examples, **options)).error == outcome.error
 
 
-@pytest.mark.slow
 def test_chains_that_freeze_are_unmixed_and_the_result_says_why():
     with pytest.warns(UserWarning, match="unmixed"):
         result = simulate(ParityMachine(5), alpha=4, dimension=60, trials=1, effort=0.2)
@@ -166,7 +166,6 @@ def test_chains_that_freeze_are_unmixed_and_the_result_says_why():
     assert "froze in a glass" in " ".join(repr(result).split())
 
 
-@pytest.mark.slow
 def test_far_students_are_ruled_out_only_above_the_transition():
     """That lies at alpha = 3.19, and counting alone rules out nothing below 5."""
     below, above = (_reach(*trial(60, p, 1, machine=PARITY_3, effort=0.3)) for p in (120, 240))
@@ -174,7 +173,6 @@ def test_far_students_are_ruled_out_only_above_the_transition():
     assert 0.4 < above < 0.8
 
 
-@pytest.mark.slow
 def test_chains_mix_between_the_transition_and_the_capacity():
     outcome = gibbs(*trial(60, 240, 1, machine=PARITY_3, effort=0.5))
     assert outcome.status == "ok"
@@ -201,7 +199,6 @@ def test_bayes_is_the_vote_of_the_version_space(machine):
 
 
 # Replica values from a separate implementation. Below its transition a parity machine guesses.
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("machine", "dimension", "alpha", "theory"),
     [(COMMITTEE_3, 45, 1, 0.399887), (COMMITTEE_3, 30, 10, 0.065116), (PARITY_3, 45, 0.8, 0.5)],
@@ -217,7 +214,6 @@ def test_gibbs_agrees_with_replica_theory(machine, dimension, alpha, theory):
     assert abs(np.mean(errors) - theory) < allowed < 0.25 * theory
 
 
-@pytest.mark.slow
 def test_two_draws_differ_as_a_draw_and_the_teacher_do():
     """That holds exactly at any size, since the teacher is itself a draw of the version space."""
     excess = []

@@ -16,6 +16,8 @@ from versionspace.theory.spherical.isotropic_saddle import IsotropicProblem
 from versionspace.theory.spherical.kept_examples import KeptExamples
 from versionspace.theory.spherical.losses import NAMED_LOSSES, HardMargin
 
+pytestmark = pytest.mark.slow
+
 SPHERE = vs.SphericalPerceptron()
 RULES = ["hebb", "pseudoinverse", "max-margin", "ridge", "logistic", "hinge"]
 
@@ -147,7 +149,6 @@ def test_the_best_penalty_may_be_the_limit_of_none(student, limit):
     assert runs[["status", "penalty"]].iloc[0].tolist() == ["ok", 1e-6]
 
 
-@pytest.mark.slow
 def test_a_dip_just_below_the_separability_is_found_among_many_alphas():
     alphas, options = np.geomspace(0.1, 100, 100)[38:47], {"channel": "probit:0.5"}
     best = values("logistic:best", "hard:0.2", alphas, **options)
@@ -155,7 +156,6 @@ def test_a_dip_just_below_the_separability_is_found_among_many_alphas():
     assert (best <= others * (1 + 1e-7)).all()
 
 
-@pytest.mark.slow
 def test_max_margin_feels_the_1e_minus_13_of_the_examples_that_the_probe_gets_wrong():
     """The student is nearly the probe g. Its equations are integrated over g and the rest w."""
     alpha, keep, angle = 5e5, 0.1588, 11.267
