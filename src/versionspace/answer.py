@@ -89,6 +89,14 @@ def swept_answer(
     return Answer(parameters, table, details, _swept_notes(answers), first.summary)
 
 
+def setting_text(setting: Mapping[str, Any]) -> str:
+    """A sweep's setting, such as "hard:0.2, penalty = 0.1". A value that is text stands alone."""
+    return ", ".join(
+        value if isinstance(value, str) else f"{key} = {spelt(value)}"
+        for key, value in setting.items()
+    )
+
+
 def _swept_notes(answers: Sequence[tuple[Mapping[str, Any], Answer]]) -> list[Note]:
     """Each note once. Those that change on one topic name their setting, and the first is shown."""
     by_topic: defaultdict[object, dict[int, list[Note]]] = defaultdict(dict)
@@ -102,10 +110,7 @@ def _swept_notes(answers: Sequence[tuple[Mapping[str, Any], Answer]]) -> list[No
             notes += first
             continue
         for at, own in found.items():
-            place = ", ".join(
-                value if isinstance(value, str) else f"{key} = {spelt(value)}"
-                for key, value in answers[at][0].items()
-            )
+            place = setting_text(answers[at][0])
             for text, level, topic in own:
                 notes.append(
                     Note(f"At {place}: {text}", level if own is first else "detail", topic)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from versionspace.answer import Answer
+from versionspace.answer import Answer, setting_text
 from versionspace.display.text import differ, limit_text
 from versionspace.model.students import KINDS
 from versionspace.result_data import as_frame
@@ -130,6 +130,5 @@ def _ends(rows: pd.DataFrame, keys: Sequence[str]) -> Iterator[tuple[str, str]]:
     """The least and then the largest value, each with the setting that has it."""
     for at in (rows["value"].argmin(), rows["value"].argmax()):
         row = {str(key): value for key, value in rows.iloc[[int(at)]].to_dict("records")[0].items()}
-        words = (row[k] if isinstance(row[k], str) else f"{k} = {spelt(row[k])}" for k in keys)
         branch = " (metastable)" if row.get("branch") == "metastable" else ""
-        yield value_text(row, "value") + branch, ", ".join(words)
+        yield value_text(row, "value") + branch, setting_text({key: row[key] for key in keys})

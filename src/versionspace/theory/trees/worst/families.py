@@ -79,12 +79,13 @@ def nested_energy(
     if network.is_sampled:
         return _sampled_energy(network, made_at, scales, inner_nodes, shared, mass)
 
-    rule = Quadrature(cubature.product_rule(3, scales, signed=True), inner_nodes, *[made_at.y] * 2)
+    product = cubature.product_rule(3, scales, signed=True)
+    rule = Quadrature(product, inner_nodes, made_at.y, made_at.y)
     rows = tuple(cubature.multisets(len(shared.outer.nodes), 3)[0].T)
 
     def energy(ansatz: TreeAnsatz) -> float:
         cube = np.exp(ansatz.m * network.log_z(ansatz, rule))[_cube(2 * scales.size)]
-        moves = _moves(ansatz, shared.outer.nodes, rule.outer.nodes, width)
+        moves = _moves(ansatz, shared.outer.nodes, product.nodes, width)
         for _ in range(3):
             cube = np.tensordot(cube, moves, (0, 1))
         return float(mass @ np.log(cube[rows])) / ansatz.m
